@@ -1,0 +1,1 @@
+"""PyTorch networks and the torch front end. No training logic, no I/O."""
