@@ -48,16 +48,22 @@ def read_audio(
 
     Damage that only decoding reveals is raised by the iterator.
     """
-    start = start or 0.0
-    if not 0 <= start < (np.inf if end is None else end) or end == np.inf:
-        raise HearsceneError(f"{path}: {_span(start, end)} is not a stretch of time")
     decoder = _open(path)
-    if decoder.frames:
-        seconds = decoder.frames / decoder.rate
-        if start >= seconds or (end or 0) > seconds + SLACK_SECONDS:
-            decoder.close()
-            raise HearsceneError(f"{path}: {_span(start, end)} is outside its {seconds:g} s")
-    return decoder.rate, _checked_blocks(path, decoder, start, end)
+    try:
+        check_range(path, start, end, (decoder.frames or np.inf) / decoder.rate)
+    except HearsceneError:
+        decoder.close()
+        raise
+    return decoder.rate, _checked_blocks(path, decoder, start or 0.0, end)
+
+
+def check_range(path: Path, start: float | None, end: float | None, seconds: float) -> None:
+    """Refuse a stretch that is not within a file of `seconds`."""
+    start = start or 0.0
+    if not (0 <= start < np.inf and (end is None or start < end < np.inf)):
+        raise HearsceneError(f"{path}: {_span(start, end)} is not a stretch of time")
+    if start >= seconds or (end or 0) > seconds + SLACK_SECONDS:
+        raise HearsceneError(f"{path}: {_span(start, end)} is outside its {seconds:g} s")
 
 
 def audio_seconds(path: Path) -> float:

@@ -2,7 +2,8 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time
+from functools import lru_cache
 
 from edge.table import Table
 
@@ -10,6 +11,7 @@ NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "nat", "null"})  # R,
 
 _SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):)?\+?(\d*\.?\d+(?:e[+-]?\d+)?|\d+\.)(?:s|sec)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.年]) ?(\d{1,2})[-/.月] ?(\d{1,4})日?[ T,_]*(.*)")
+_SERIAL_NUMBER = re.compile(r"\d{1,7}([.,]\d*)?")  # a spreadsheet's count of days
 _ORDERS = ("ymd", "dmy", "mdy")
 
 
@@ -68,16 +70,25 @@ def _time(cell: str, orders: list[str]) -> datetime:
             raise ValueError("is not a date, or not in the other rows' order of day and month")
         if len(days) > 1:
             raise ValueError(f"could be {days[0]} or {days[1]}")
-        cell = f"{days[0]} {match[5]}".strip()
+        return datetime.combine(days[0], _clock(match[5]))
+    return _parse(cell)
+
+
+@lru_cache(maxsize=86_400)
+def _clock(text: str) -> time:
+    return _parse(f"2000-01-01 {text}".strip()).timetz()
+
+
+def _parse(text: str) -> datetime:
     with suppress(ValueError):
-        return datetime.fromisoformat(cell)
+        return datetime.fromisoformat(text)
     from dateutil import parser  # slow, and ISO dates do not need it
 
     # dateutil fills gaps from a default, so a whole date is one that ignores the default.
     with suppress(ValueError, OverflowError):
-        time, other = (parser.parse(cell, default=datetime(2000 + n, n, n)) for n in (1, 3))
-        if time == other and (match or not cell.replace(".", "").isdigit() or len(cell) > 11):
-            return time
+        one, other = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 3))
+        if one == other and not _SERIAL_NUMBER.fullmatch(text):
+            return one
     raise ValueError("is not a date and time")
 
 
@@ -86,7 +97,8 @@ def _date(match: re.Match[str], order: str) -> date | None:
     dotted = match[2] == "." and len(match[4]) == 4  # nobody writes the month first with dots
     if len(parts["y"]) not in (2, 4) or (dotted and order != "dmy"):
         return None
+    year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0)
     try:
-        return date(int(parts["y"].rjust(3, "0").rjust(4, "2")), int(parts["m"]), int(parts["d"]))
+        return date(year, int(parts["m"]), int(parts["d"]))
     except ValueError:
         return None

@@ -16,6 +16,7 @@ OPTIONS = {
     "format_whitelist": "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,ogg,wav",
     "protocol_whitelist": "none",
     "ignore_length": "1",  # a WAV comes here only when its stated length is a placeholder
+    "max_size": str(1 << 18),  # bytes in a WAV packet: small ones cost more than their decoding
 }
 RUN_UP_SECONDS = 1  # a lossy decoder needs the frames before the one that is wanted
 
@@ -65,7 +66,7 @@ class FfmpegDecoder:
         seeking = skipped_seconds > 0
         if seeking and tick:
             self._container.seek(origin + int(skipped_seconds / tick), stream=stream)
-        to_float = av.AudioResampler("flt", rate=self.rate)
+        to_float = av.AudioResampler("flt", rate=self.rate, frame_size=self.rate // 4 + 1)
         for frame in chain(self._container.decode(stream), [None]):
             if seeking and tick and frame and frame.pts is not None:
                 position, seeking = round((frame.pts - origin) * tick * self.rate), False

@@ -58,10 +58,11 @@ def open_sndfile(path: Path) -> SndfileDecoder | None:
     log = sound.extra_info
     size = _DATA_SIZE.search(log)
     stated, present = (int(size[1]), int(size[2] or size[1])) if size else (1, 1)
-    if sound.format == "MP3" or sound.frames in (0, _UNKNOWN_FRAMES) or _is_placeholder(stated):
+    outgrown = _is_placeholder(stated) and present == stated  # libsndfile would stop there
+    if sound.format == "MP3" or sound.frames in (0, _UNKNOWN_FRAMES) or outgrown:
         sound.close()
         return None
-    if present < stated or _CUT_OFF.search(log):
+    if (present < stated and not _is_placeholder(stated)) or _CUT_OFF.search(log):
         seconds = sound.frames / sound.samplerate
         sound.close()
         raise HearsceneError(f"{path}: truncated; the audio breaks off at {seconds:.1f} s")

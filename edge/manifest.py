@@ -46,11 +46,8 @@ def read_clips(path: Path) -> list[Clip]:
 def read_class_folders(folder: Path) -> list[Clip]:
     """Each subfolder's audio, labelled with the subfolder's name. Loose files are unlabelled."""
     files = _audio_below(folder)
-    labels = _unified([below.parts[0] if len(below.parts) > 1 else None for _, below in files])
-    return [
-        Clip(file, below.as_posix(), label)
-        for (file, below), label in zip(files, labels, strict=True)
-    ]
+    labels = _unified([below.split("/")[0] if "/" in below else None for _, below in files])
+    return [Clip(file, below, label) for (file, below), label in zip(files, labels, strict=True)]
 
 
 def read_manifest(path: Path) -> list[Clip]:
@@ -120,13 +117,13 @@ def _read_table(path: Path) -> Table:
     return table
 
 
-def _audio_below(folder: Path) -> list[tuple[Path, Path]]:
+def _audio_below(folder: Path) -> list[tuple[Path, str]]:
     """Each audio file's absolute path, and its path within `folder`."""
     root = folder.resolve()
     files = find_audio(root)
     if not files:
         raise HearsceneError(f"{folder}: holds no audio files")
-    return [(file, Path(*file.parts[len(root.parts) :])) for file in files]
+    return [(file, "/".join(file.parts[len(root.parts) :])) for file in files]
 
 
 def _unified(names: list[str | None]) -> list[str | None]:

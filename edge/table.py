@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -82,7 +83,9 @@ def write_table(
 def _read_lines(path: Path) -> io.StringIO:
     from charset_normalizer import from_bytes  # only commands that read a table wait for it
 
-    text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
+    # Best first; but valid UTF-8 is UTF-8, however odd its few words look.
+    text = min(readings, key=lambda text: "utf_8" not in text.could_be_from_charset, default=None)
     if text is None:
         raise HearsceneError(f"{path}: not a text file; save it as CSV in UTF-8")
     return io.StringIO(str(text), newline=None)

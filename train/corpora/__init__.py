@@ -30,12 +30,12 @@ def load_corpus(path: Path, split: Literal["train", "test"] = "train") -> Corpus
     name, clips = _read(path, split)
     if not clips:
         raise HearsceneError(f"{path}: holds no {split} clips")
+    labelled = [clip for clip in clips if clip.label]
     # A file that is cut into stretches is itself a recording.
-    known = all(clip.recording or clip.end for clip in clips if clip.label)
-    known = known and any(clip.recording or clip.end for clip in clips)
+    known = all(clip.recording or clip.end for clip in labelled or clips)
     if split == "train":
         _refuse_reserved_labels(path, clips)
-        if not known and any(clip.label for clip in clips):
+        if labelled and not known:
             _warn_of_optimism(path, clips)
     clips = [clip if clip.recording else replace(clip, recording=str(clip.path)) for clip in clips]
     return Corpus(name, clips, known)
@@ -43,6 +43,9 @@ def load_corpus(path: Path, split: Literal["train", "test"] = "train") -> Corpus
 
 def _read(path: Path, split: str) -> tuple[str, list[Clip]]:
     if not path.is_dir():
+        for reader in (tau, tut):
+            if reader.is_listing(path):
+                return reader.NAME, reader.read_listing(path)
         return path.stem, read_clips(path)
     for folder in folders.unwrapped(path.resolve()):
         for reader in READERS:

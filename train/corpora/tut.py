@@ -22,7 +22,15 @@ def read(folder: Path, split: str) -> list[Clip]:
     """The whole set: TUT's development and evaluation sets are separate downloads."""
     if split == "train" and folder.name.endswith("-evaluation"):
         raise HearsceneError(f"{folder}: is the official test set; train on the development set")
-    table = read_headless_table(folder / "meta.txt", "\t", ["filename", "scene_label", "source"])
+    return read_listing(folder / "meta.txt")
+
+
+def is_listing(path: Path) -> bool:
+    return path.name == "meta.txt" and recognises(path.parent)
+
+
+def read_listing(listing: Path) -> list[Clip]:
+    table = read_headless_table(listing, "\t", ["filename", "scene_label", "source"])
     return [_with_recording(clip) for clip in table_clips(table)]
 
 
