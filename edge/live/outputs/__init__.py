@@ -1,0 +1,1 @@
+"""Where predictions go. Each output has `update(status)` and `close()`."""

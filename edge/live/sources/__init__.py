@@ -1,0 +1,1 @@
+"""Where live audio comes from. Each source is a generator of `Audio` and `Gap` events."""
