@@ -17,6 +17,7 @@ OPTIONS = {
     "protocol_whitelist": "none",
     "ignore_length": "1",  # a WAV comes here only when its stated length is a placeholder
     "max_size": str(1 << 18),  # bytes in a WAV packet: small ones cost more than their decoding
+    "max_probe_packets": "1",  # or FFmpeg searches a WAV at length for a hidden codec
 }
 RUN_UP_SECONDS = 1  # a lossy decoder needs the frames before the one that is wanted
 
