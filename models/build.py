@@ -1,0 +1,25 @@
+"""From settings to a network."""
+
+import torch
+
+from edge.embedder import WINDOW_SECONDS
+from edge.frontend import FrontEnd
+from models.cnn10 import Cnn10
+from models.experts import Experts
+from models.network import Network
+from models.se_trans import SeTrans
+from models.settings import Cnn10Settings, NetworkSettings, SeTransSettings
+
+
+def build_network(
+    settings: NetworkSettings, frontend: FrontEnd, scenes: int, cities: int = 0
+) -> Network:
+    sizes = (frontend.bands, frontend.frames(WINDOW_SECONDS), scenes)
+    network: Network
+    if isinstance(settings, Cnn10Settings):
+        network = Cnn10(settings, *sizes)
+    elif isinstance(settings, SeTransSettings):
+        network = SeTrans(settings, *sizes, cities)
+    else:
+        network = Experts(settings, *sizes)
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -1,0 +1,97 @@
+"""`--init`: weights from an earlier run, an official SE-Trans checkpoint or PANNs' CNN10."""
+
+import re
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from torch import Tensor
+
+from edge.errors import HearsceneError, log
+from edge.frontend import FrontEnd, mel_filters
+from train.checkpoints import load_checkpoint
+from train.data import Data
+from train.run import load_run
+from train.transplant import CITY_TABLE, Donor
+
+PANNS_FRONTEND = FrontEnd(32_000, 1024, 1024, 320, 64, 50.0, 14_000.0, "slaney", 2)
+SE_TRANS_FRONTEND = FrontEnd(44_100, 2048, 1764, 882, 64, 50.0, 22_050.0, "slaney", 1)
+# The order of the rows in a checkpoint that the official baseline trained on CAS.
+CAS_SCENES = [
+    "Bus", "Airport", "Metro", "Restaurant", "Shopping mall", "Public square", "Urban park",
+    "Traffic street", "Construction site", "Bar",
+]  # fmt: skip
+CAS_CITIES = [
+    "Xi'an", "Xianyang", "Changchun", "Jinan", "Hefei", "Sanya", "Nanning", "Haikou", "Guilin",
+    "Guangzhou", "Chongqing", "Shenyang", "Beijing", "Baishan", "Taiyuan", "Tianjin", "Nanchang",
+    "Shanghai", "Luoyang", "Liupanshui", "Shangrao", "Dandong",
+]  # fmt: skip
+RENAMED = {
+    "encoder.layers.": "layers.",
+    "fc.": "head.",
+    "location_embedding.": "fusion.city.",
+    "time_mapping.": "fusion.time.",
+    "fusion_layer.": "fusion.mix.",
+}
+
+
+def load_donor(path: Path, frontend: FrontEnd, data: Data) -> Donor:
+    if path.is_dir():
+        run = load_run(path)
+        _require(path, run.record.recipe.frontend, frontend)
+        if data.split.held_recordings & {clip.recording for clip in run.clips()}:
+            # Its refit has heard our validation recordings; its earlier self may not have.
+            unheard = data.split.held_recordings <= set(run.record.held_recordings)
+            if not unheard:
+                log.warning("warning: %s has heard validation audio, which flatters it", path)
+            weights = run.network(validated=unheard).state_dict()
+        else:
+            weights = run.network().state_dict()
+        return Donor(weights, run.record.labels, run.record.cities)
+    return import_checkpoint(path, frontend)
+
+
+def import_checkpoint(path: Path, frontend: FrontEnd) -> Donor:
+    saved = load_checkpoint(path)
+    table = saved.get("model_state_dict") or saved.get("model") or saved
+    theirs = {
+        str(name).removeprefix("module."): value
+        for name, value in (table.items() if isinstance(table, dict) else [])
+        if isinstance(value, Tensor)
+    }
+    weights = {_renamed(name): value for name, value in theirs.items()}
+    if "conv_block1.conv1.weight" in theirs:
+        _require(path, PANNS_FRONTEND, frontend)
+        filters, ours = theirs.get("logmel_extractor.melW"), mel_filters(frontend)
+        if filters is not None and (
+            filters.shape != ours.shape or not np.allclose(filters, ours, atol=1e-5)
+        ):
+            raise HearsceneError(f"{path}: its mel filters are not those of PANNs' CNN10")
+        return Donor(weights, [], [])
+    if "SE_block1.conv1.weight" not in theirs:
+        raise HearsceneError(
+            f"{path}: is neither an official SE-Trans nor a PANNs CNN10 checkpoint"
+        )
+    _require(path, SE_TRANS_FRONTEND, frontend)
+    if (cities := weights.get(CITY_TABLE)) is not None:
+        weights[CITY_TABLE] = torch.cat([cities.mean(0, keepdim=True), cities])
+    is_cas = len(weights.get("head.bias", [])) == len(CAS_SCENES)
+    return Donor(weights, CAS_SCENES if is_cas else [], CAS_CITIES)
+
+
+def _renamed(name: str) -> str:
+    name = re.sub(r"^(?:conv|SE)_block(\d)", lambda found: f"blocks.{int(found[1]) - 1}", name)
+    return next(
+        (new + name[len(old) :] for old, new in RENAMED.items() if name.startswith(old)), name
+    )
+
+
+def _require(path: Path, theirs: FrontEnd, ours: FrontEnd) -> None:
+    if theirs != ours:
+        table = msgspec.structs.asdict(theirs)
+        lines = "\n".join(f"{key} = {value!r}" for key, value in table.items())
+        raise HearsceneError(
+            f"{path}: was trained on another front end than the recipe's. To start from it, put "
+            f"this in a recipe that extends yours:\n[frontend]\n{lines}"
+        )

@@ -1,0 +1,38 @@
+"""Training on the labels and on the network's own guesses for the unlabelled audio."""
+
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from models.network import Network
+from train.data import one_hot
+from train.guessing import guess
+from train.inference import excerpt_logits
+from train.job import Job
+from train.loop import Point
+from train.losses import target_step
+from train.stages.fixmatch import lacks
+
+__all__ = ["lacks", "run"]
+
+
+def run(job: Job, network: Network, checkpoint: Path) -> list[Point]:
+    settings, data = job.recipe.pseudo_label, job.data
+    assert settings
+    labelled, unlabelled = data.split.labelled, data.split.unlabelled
+    truth = one_hot(labelled, data.labels)
+    step = target_step(settings, job.augmenter(settings.augment))
+    curve: list[Point] = []
+    for number in range(1, settings.rounds + 1):
+        guesses = guess(excerpt_logits(network, unlabelled, data.cities), data, settings)
+        kept = guesses.max(1) >= settings.threshold
+        if not settings.soft:
+            guesses = np.eye(len(data.labels))[guesses.argmax(1)]
+        excerpts = [*labelled, *compress(unlabelled, kept)]
+        pool = job.pool(settings, excerpts, np.concatenate([truth, guesses[kept]]))
+        own = checkpoint.with_stem(f"{checkpoint.stem}-{number}")
+        done = curve[-1]["step"] if curve else 0
+        for point in job.fit(network, own, settings, [pool], step, settings.rounds):
+            curve.append(point | {"step": done + point["step"], "kept": float(kept.mean())})
+    return curve
