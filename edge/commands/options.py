@@ -1,13 +1,17 @@
-"""Options that several commands share."""
+"""Options and output that several commands share."""
 
 import json
 import math
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from edge.classifier import Classifier
+
+Item = TypeVar("Item")
 
 
 def positive(text: str) -> float:
@@ -51,3 +55,17 @@ def load_classifier(arguments: Namespace, default_profile: bool = True) -> "Clas
 
 def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps(fields), flush=True)
+
+
+def printable(text: str) -> str:
+    """A name may hold escape codes, or bytes that are not text."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def with_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
+    if total < 2 or not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread, as workers may be forked next
+    return tqdm(items, total=total, unit="clip", leave=False)

@@ -1,0 +1,78 @@
+"""From windows to a label: the vote, enrolled places, calibration and `unknown`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.bundle import Bundle
+from edge.embedder import Window
+from edge.enrolled import Places
+from edge.errors import HearsceneError
+from edge.memory import Memory
+from edge.prediction import SILENCE, UNKNOWN
+
+
+class Evidence(NamedTuple):
+    """What one window says. A clip's evidence is the mean of its windows'."""
+
+    scenes: np.ndarray
+    matches: np.ndarray  # the closeness of each enrolled label
+    novelty: float
+
+
+class Verdict(NamedTuple):
+    label: str
+    confidence: float
+    scores: dict[str, float]
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+class Judge:
+    def __init__(self, bundle: Bundle, places: Places, only_enrolled: bool) -> None:
+        if only_enrolled and not places.enrolled:
+            raise HearsceneError("only enrolled scenes were asked for, and none is enrolled")
+        self._bundle, self._places, self._only_enrolled = bundle, places, only_enrolled
+        self.labels = places.enrolled if only_enrolled else places.labels
+
+    def weigh(self, window: Window, fingerprint: np.ndarray, memory: Memory) -> Evidence:
+        by_head = self._bundle.description.decision == "head"
+        scenes = window.logits if by_head else memory.vote(window.embedding)
+        return Evidence(scenes, self._places.match(fingerprint), self._bundle.novelty(window))
+
+    def shipped_scores(self, evidence: Evidence, seconds: float) -> np.ndarray:
+        calibration = self._bundle.description.calibration
+        temperature = np.interp(seconds, calibration.seconds, calibration.temperatures)
+        return softmax(evidence.scenes / temperature)
+
+    def decide(self, evidence: Evidence, seconds: float) -> Verdict:
+        calibration = self._bundle.description.calibration
+        scores, recognised = self.shipped_scores(evidence, seconds), False
+        if self._places.enrolled:
+            log_odds = calibration.match_slope * (evidence.matches - calibration.match_threshold)
+            scores, recognised = self._with_enrolled(scores, log_odds), log_odds.max() > 0
+        by_label = dict(zip(self.labels, scores.tolist(), strict=True))
+        limit = float(np.interp(seconds, calibration.seconds, calibration.novelty_limits))
+        if evidence.novelty > limit and not recognised:
+            return Verdict(UNKNOWN, evidence.novelty / (evidence.novelty + limit), by_label)
+        best = self.labels[scores.argmax()]
+        return Verdict(best, by_label[best], by_label)
+
+    def silence(self) -> Verdict:
+        return Verdict(SILENCE, 1.0, dict.fromkeys(self.labels, 1 / len(self.labels)))
+
+    def _with_enrolled(self, shipped: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+        """Each enrolled place competes, by its odds alone, with "somewhere else".
+
+        So the size of the shipped bank cannot outvote it, and it has no pull on distant audio.
+        """
+        if self._only_enrolled:
+            return softmax(log_odds)
+        shares = softmax(np.append(log_odds, 0))
+        scores = np.zeros(len(self.labels))
+        scores[: len(shipped)] = shares[-1] * shipped
+        scores[self._places.positions] += shares[:-1]
+        return scores
