@@ -66,7 +66,8 @@ def _record(arguments: Namespace, profile: Path) -> "tuple[np.ndarray, int]":
         raise HearsceneError("enroll does not read stdin: give it files, or a microphone's name")
     seconds = arguments.duration
     source = shared_microphone(arguments, profile, seconds)
-    shape = "Recording {bar} {n:.0f}/{total:.0f} s"
+    log.info("Recording %g s. Ctrl-C cancels, and keeps nothing.", seconds)
+    shape = "{bar} {n:.0f}/{total:.0f} s"
     with (
         private_stderr(),
         tqdm(total=seconds, bar_format=shape, file=sys.stderr, disable=None, leave=False) as bar,

@@ -11,6 +11,7 @@ from edge.errors import HearsceneError, describe, log
 from edge.live.background import Background, finish_all
 from edge.live.console import private_stderr, until_stopped
 from edge.live.options import STDIN, add_listener_options
+from edge.live.sources.portaudio import NoMicrophone
 
 if TYPE_CHECKING:
     from edge.live.events import Output, Source
@@ -33,6 +34,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    try:
+        _listen(arguments)
+    except NoMicrophone as error:
+        raise HearsceneError(f"{error}, or use `hearscene classify` on files") from error
+
+
+def _listen(arguments: Namespace) -> None:
     with until_stopped(), private_stderr(), ExitStack() as stack:
         from edge.live.listener import Listener
 
@@ -111,7 +119,8 @@ def _mqtt(arguments: Namespace, listener: "Listener") -> "Output":
 
 
 def _page(arguments: Namespace, listener: "Listener", timeline: "Timeline | None") -> "Output":
-    from edge.live.page.access import TOKEN_FILE, Address, stored_token
+    from edge.live.page.access import TOKEN_FILE, stored_token
+    from edge.live.page.address import Address
     from edge.live.page.server import Page
 
     address, profile = Address.parse(arguments.web), listener.model.profile.folder

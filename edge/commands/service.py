@@ -11,7 +11,8 @@ from edge.live.options import STDIN, add_listener_options
 from edge.live.outputs.broker import PASSWORD_VARIABLE, read_broker
 from edge.live.outputs.home_assistant import Sensor
 from edge.live.outputs.mqtt import make_client
-from edge.live.page.access import Address, stored_token
+from edge.live.page.access import stored_token
+from edge.live.page.address import Address
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -32,12 +32,21 @@ class Listener:
     @property
     def frames(self) -> np.ndarray:
         """The log-mel frames of the current window, shaped (frames, bands)."""
-        return self._stream.frames if self._stream else np.empty((0, 0))
+        return stream.frames if (stream := self._stream) else np.empty((0, 0))
 
     def run(
         self, source: Iterable[Audio | Gap], outputs: Sequence[Output], seconds: float = math.inf
     ) -> None:
         """Listen until the source ends, or until its audio and gaps add up to `seconds`."""
+        try:
+            self._listen(source, outputs, seconds)
+        finally:
+            # The page's threads keep this object to the end, and soxr complains of a live stream.
+            self._stream = None
+
+    def _listen(
+        self, source: Iterable[Audio | Gap], outputs: Sequence[Output], seconds: float
+    ) -> None:
         utc = time.time()
         for event in source:
             self.tap.feed(event)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from edge.commands.options import add_decision_options, add_model_options
-from edge.live.page.access import DEFAULT_HOST, DEFAULT_PORT
+from edge.live.page.address import DEFAULT_HOST, DEFAULT_PORT
 
 STDIN = "-"
 

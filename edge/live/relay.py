@@ -6,7 +6,6 @@ key. Nothing is reachable from the network.
 
 import json
 import os
-import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -23,7 +22,7 @@ NOTES = "listeners"
 
 @contextmanager
 def lend(tap: Tap, profile: Path, device: str | None) -> Iterator[None]:
-    key = secrets.token_bytes()
+    key = os.urandom(32)  # `secrets` would load OpenSSL, which takes 4 MiB
     note = profile / NOTES / f"{os.getpid()}.json"
     with Listener(authkey=key) as server:
         for old in note.parent.glob("*.json"):  # left by a kill or a power cut

@@ -5,10 +5,13 @@ const WINDOW_SECONDS = 10;
 const HOUR = 3600;
 const DAY = 24 * HOUR;
 const TOP_SCENES = 5;
+const QUIETEST_DB = -80;
+const PALETTE = ["#3b82c4", "#f08c2e", "#4fa35a", "#d9534f", "#8e6bbf", "#e3c239", "#3cbcc3", "#e587bd",
+  "#8c5a44", "#a5c94a", "#24478f", "#f5b899"];
+const GREYS = new Map([["unknown", "#9ca3af"], ["silence", "#4b5563"]]);
 
 const token = new URLSearchParams(location.search).get("token");
 const $ = (id) => document.getElementById(id);
-let labels = [];
 let shownSeconds = null;
 
 // Children are appended as nodes or text, so a label is never read as markup.
@@ -39,10 +42,9 @@ function duration(seconds) {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-function colour(label) {
-  const index = labels.indexOf(label);
-  if (index < 0) return label === "silence" ? "#4b5563" : "#9ca3af";
-  return `oklch(${index % 2 ? 0.74 : 0.6} 0.13 ${index * 137.5})`; // the golden angle spreads hues
+function fill(bar, share) {
+  bar.style.setProperty("--filled", percent(Math.max(share, 0)));
+  return bar;
 }
 
 // Redrawing what has not changed would close an open list, or make a screen reader repeat it.
@@ -64,11 +66,11 @@ function showStatus(status) {
   if (changed("problem", status?.problem ?? "")) $("problem").textContent = status?.problem ?? "";
   $("detail").textContent = segment ? `for ${duration(segment.end - segment.start)}` : heard ? "settling" : "";
   $("dropped").textContent = status?.dropped_seconds ? `${duration(status.dropped_seconds)} of audio dropped` : "";
-  $("level").value = heard?.level_db ?? $("level").min;
+  fill($("level"), heard ? 1 - heard.level_db / QUIETEST_DB : 0);
   $("decibels").textContent = heard ? `${Math.round(heard.level_db)} dBFS` : "";
   const ranked = Object.entries(heard?.scores ?? {}).sort((a, b) => b[1] - a[1]);
   $("scores").replaceChildren(...ranked.slice(0, TOP_SCENES).map(([label, score]) =>
-    element("li", {}, element("span", {}, label), element("meter", { value: score, ariaLabel: label }),
+    element("li", {}, element("span", {}, label), fill(element("span", { className: "bar" }), score),
       element("span", {}, percent(score)))));
 }
 
@@ -123,7 +125,7 @@ async function send(path, label) {
   }
 }
 
-function showLabels(enrolled) {
+function showLabels(labels, enrolled) {
   if (!changed("labels", [labels, enrolled])) return;
   $("labels").replaceChildren(...labels.map((value) => element("option", { value })));
   $("enrolled").replaceChildren(...Object.entries(enrolled).map(([label, seconds]) => {
@@ -135,13 +137,12 @@ function showLabels(enrolled) {
 async function refreshNow() {
   try {
     const now = await ask("now");
-    labels = now.labels;
     $("name").textContent = now.name;
     $("profile").textContent = now.profile;
     showStatus(now.status);
     showSpectrogram(now.spectrogram, now.status?.seconds);
     showEnrolment(now.enrolment);
-    showLabels(now.enrolled);
+    showLabels(now.labels, now.enrolled);
   } catch (error) {
     showStatus({ problem: explain(error) });
     showSpectrogram(null);
@@ -151,6 +152,8 @@ async function refreshNow() {
 function showDay({ now, scenes }) {
   const position = (time) => (100 * (time - now + DAY)) / DAY;
   const clock = (time, minute) => new Date(time * 1000).toLocaleTimeString([], { hour: "numeric", minute });
+  const present = [...new Set(scenes?.map(([label]) => label))].filter((label) => !GREYS.has(label)).sort();
+  const colour = (label) => GREYS.get(label) ?? PALETTE[present.indexOf(label) % PALETTE.length];
   const totals = new Map();
   const stripes = document.createDocumentFragment();
   for (const [label, from, to] of scenes ?? []) {
@@ -202,6 +205,5 @@ $("enroll").addEventListener("submit", (event) => {
   event.preventDefault();
   send("enroll", $("label").value);
 });
-await refreshNow(); // the timeline's colours need the labels
 repeat(refreshNow, NOW_EVERY_MS);
 repeat(refreshDay, DAY_EVERY_MS);

@@ -10,7 +10,7 @@ from edge.errors import HearsceneError
 from edge.live.events import Status
 from edge.live.listener import Listener
 from edge.live.outputs.timeline import Timeline
-from edge.live.page.access import Address
+from edge.live.page.address import Address
 from edge.live.page.app import make_app
 from edge.live.page.enroller import Enroller
 

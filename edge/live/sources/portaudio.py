@@ -11,6 +11,10 @@ from edge.errors import HearsceneError
 VIRTUAL_CHANNELS = 32
 
 
+class NoMicrophone(HearsceneError):
+    """There is no input device at all."""
+
+
 class PortAudioMissing(HearsceneError):
     """Unlike a missing microphone, this is not worth waiting for."""
 
@@ -69,9 +73,7 @@ def inputs() -> list[Input]:
 def choose(available: list[Input], name: str | None) -> Input:
     """The input with this name or part of a name; without a name, the default or else the first."""
     if not available:
-        raise HearsceneError(
-            "no microphone found: plug one in, or use `hearscene classify` on files"
-        )
+        raise NoMicrophone("no microphone found: plug one in")
     if name is None:
         # A Pi's default sound card only plays, so a USB microphone is often nobody's default.
         return max(available, key=lambda device: device.default)
