@@ -1,0 +1,1 @@
+"""Real processes, sound servers, brokers and browsers."""
