@@ -27,11 +27,13 @@ def classify_clips(
         place = clip.location or city
         return model.classify_file(clip.path, clip.start, clip.end, place, clip.record_time)
 
-    return each_clip(classify, clips)
+    return each_clip(classify, clips, min(CLIPS_PER_TASK, max(1, len(clips) // 16)))
 
 
-def each_clip(work: Callable[[Clip], Result], clips: Sequence[Clip]) -> Iterator[Result | None]:
-    for result in _results(partial(_guarded, work), clips):
+def each_clip(
+    work: Callable[[Clip], Result], clips: Sequence[Clip], per_task: int = 1
+) -> Iterator[Result | None]:
+    for result in _results(partial(_guarded, work), clips, per_task):
         if isinstance(result, HearsceneError):
             log.error("error: %s", result)
             result = None
@@ -46,10 +48,12 @@ def require_all(results: int, clips: int) -> None:
         raise SystemExit(1)
 
 
-def _results(work: Callable[[Clip], Result], clips: Sequence[Clip]) -> Iterator[Result]:
+def _results(
+    work: Callable[[Clip], Result], clips: Sequence[Clip], per_task: int
+) -> Iterator[Result]:
     global _inherited
     can_fork = hasattr(os, "sched_getaffinity")  # Linux: elsewhere a fork is absent or unsafe
-    workers = min(len(os.sched_getaffinity(0)), len(clips) // CLIPS_PER_TASK) if can_fork else 1
+    workers = min(len(os.sched_getaffinity(0)), len(clips) // per_task) if can_fork else 1
     if workers < 2:
         yield from map(work, clips)
         return
@@ -57,7 +61,7 @@ def _results(work: Callable[[Clip], Result], clips: Sequence[Clip]) -> Iterator[
     ignore_ctrl_c = (signal.signal, (signal.SIGINT, signal.SIG_IGN))
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), *ignore_ctrl_c)
     try:
-        yield from pool.map(_run_inherited, clips, chunksize=CLIPS_PER_TASK)  # type: ignore[misc]
+        yield from pool.map(_run_inherited, clips, chunksize=per_task)  # type: ignore[misc]
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from edge.situation import Situation, city_index, time_features
 
 Count = Annotated[int, Meta(ge=0, le=65_536)]
-OUTPUTS = ["embedding", "logits"]  # then one new state per state input
+OUTPUTS = ["scene_embedding", "scene_logits"]  # then one new state per state input
 
 
 class EncoderSpec(Struct, frozen=True, forbid_unknown_fields=True):

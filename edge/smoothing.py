@@ -1,6 +1,7 @@
 """Turns a prediction a second into steady scenes with a start and an end."""
 
-from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,68 +12,103 @@ from edge.texture import closeness
 
 SETTLE_SECONDS = 3
 SILENCE_SECONDS = 2
-NEEDED_LEAD = 2.0
-PATIENCE_SECONDS = 60
+REHEARD_SECONDS = 8
+SUSPECT_MARGIN = 0.2  # in closeness, under the threshold for one place
+MOVED_MARGIN = 0.4
+MOVED_LEAD = 0.1
+PLACE_MEMORY_SECONDS = 30
+PATIENCE = 40.0  # a lead in score, summed over seconds
+WEARINESS = 0.15  # a lead smaller than this never adds up
+HINDSIGHT_SECONDS = 300
+
+
+class Heard(NamedTuple):
+    verdict: Verdict
+    fingerprint: np.ndarray | None  # None for silence
 
 
 class SceneTracker:
-    """A challenger's lead adds up until it takes over (a CUSUM test).
+    """The scene changes in one of two ways.
 
-    The lead counts in full only when the place itself sounds different from before. Otherwise it
-    is probably the model wavering between two names for one place, and must last far longer.
+    Quickly, when the place itself sounds different: a window that straddles two places names
+    neither, so the seconds since the change are heard again, alone. Or slowly, when another scene
+    keeps its lead in the same place, which is more often the model wavering than the world.
     """
 
-    def __init__(self, match_threshold: float) -> None:
-        self._match_threshold = match_threshold
-        self._label: str | None = None
-        self._start = 0.0
+    def __init__(self, match_threshold: float, rehear: Callable[[int], Heard]) -> None:
+        self._threshold, self._rehear = match_threshold, rehear
+        self._label, self._start = "", 0.0
         self._support = self._updates = 0.0
-        self._leads: dict[str, float] = {}
-        self._ahead_since: dict[str, float] = {}
-        self._prints: deque[np.ndarray] = deque(maxlen=WINDOW_SECONDS)
+        self._leads: dict[str, tuple[float, float]] = {}  # each with the time it began
         self._place: np.ndarray | None = None
+        self._suspected_at: float | None = None
+        self._mixed_until = 0.0
+        self._flip_seconds = 0
 
-    def update(
-        self, verdict: Verdict, fingerprint: np.ndarray | None, seconds: float
-    ) -> Segment | None:
-        shares = _shares(verdict)
-        if self._label is None:
+    def update(self, heard: Heard, seconds: float) -> Segment | None:
+        verdict, fingerprint = heard
+        if not self._label:
             if seconds < SETTLE_SECONDS:
                 return None
             self._label = verdict.label
-        weight = self._weight(verdict, fingerprint, seconds)
-        holder = shares.get(self._label, 0.0)
-        leads = {
-            label: self._leads.get(label, 0.0) + weight * (shares.get(label, 0.0) - holder)
-            for label in {*self._leads, verdict.label}
-        }
-        self._leads = {label: lead for label, lead in leads.items() if lead > 0}
-        self._ahead_since = {label: self._ahead_since.get(label, seconds) for label in self._leads}
-        if self._leads.get(verdict.label, 0) >= NEEDED_LEAD:
-            self._change(verdict.label)
-        self._support += shares.get(self._label, 0.0)
+        flipped = (verdict.label == SILENCE) != (self._label == SILENCE)
+        self._flip_seconds = self._flip_seconds + 1 if flipped else 0
+        if self._flip_seconds >= (SETTLE_SECONDS if self._label == SILENCE else SILENCE_SECONDS):
+            self._change(verdict.label, seconds - self._flip_seconds, None)
+        elif fingerprint is not None and not flipped and seconds >= self._mixed_until:
+            self._follow(verdict, fingerprint, seconds)
+        self._support += _share(verdict, self._label)
         self._updates += 1
         return Segment(self._label, self._start, seconds, self._support / self._updates)
 
-    def _weight(self, verdict: Verdict, fingerprint: np.ndarray | None, seconds: float) -> float:
-        if fingerprint is None:
-            return NEEDED_LEAD / SILENCE_SECONDS
-        if len(self._prints) == WINDOW_SECONDS:
-            past = self._prints[0]
-            self._place = past if self._place is None else 0.9 * self._place + 0.1 * past
-        self._prints.append(fingerprint)
-        if self._place is None or self._label not in (*verdict.scores, *RESERVED_LABELS):
-            return 1.0
-        moved = closeness(fingerprint, self._place) < self._match_threshold
-        return 1.0 if moved or self._label == SILENCE else NEEDED_LEAD / PATIENCE_SECONDS
+    def _follow(self, verdict: Verdict, fingerprint: np.ndarray, seconds: float) -> None:
+        if self._place is None:
+            if seconds - self._start >= WINDOW_SECONDS:  # the first full window has the last word
+                self._place = fingerprint
+                if _share(verdict, verdict.label) > 2 * _share(verdict, self._label):
+                    self._change(verdict.label, self._start, fingerprint)
+        elif self._suspected_at is not None:
+            if seconds - self._suspected_at >= REHEARD_SECONDS - 1:
+                self._reconsider(self._place, seconds)
+        elif closeness(fingerprint, self._place) < self._threshold - SUSPECT_MARGIN:
+            self._suspected_at = seconds
+        else:
+            self._place = self._place + (fingerprint - self._place) / PLACE_MEMORY_SECONDS
+        if self._place is not None:
+            self._add_leads(verdict, fingerprint, seconds)
 
-    def _change(self, label: str) -> None:
-        # A scene gets ahead once it fills half the window; silence shows at once.
-        lag = 1 if SILENCE in (label, self._label) else WINDOW_SECONDS / 2
-        self._start = max(self._ahead_since[label] - lag, self._start + 1)
-        self._label, self._leads = label, {}
+    def _reconsider(self, place: np.ndarray, seconds: float) -> None:
+        (verdict, fingerprint), self._suspected_at = self._rehear(REHEARD_SECONDS), None
+        assert fingerprint is not None
+        moved = closeness(fingerprint, place) < self._threshold - MOVED_MARGIN
+        if moved and _share(verdict, verdict.label) - _share(verdict, self._label) > MOVED_LEAD:
+            self._change(verdict.label, seconds - REHEARD_SECONDS, fingerprint)
+            self._mixed_until = seconds + WINDOW_SECONDS - REHEARD_SECONDS + SETTLE_SECONDS
+        else:
+            self._place = place + (fingerprint - place) * REHEARD_SECONDS / PLACE_MEMORY_SECONDS
+
+    def _add_leads(self, verdict: Verdict, fingerprint: np.ndarray, seconds: float) -> None:
+        """A CUSUM test for each challenger."""
+        holder = _share(verdict, self._label) + WEARINESS
+        self._leads.setdefault(verdict.label, (0.0, seconds))
+        self._leads = {
+            label: (total, since)
+            for label, (lead, since) in self._leads.items()
+            if (total := lead + _share(verdict, label) - holder) > 0
+        }
+        lead, since = self._leads.get(verdict.label, (0.0, seconds))
+        gone = self._label not in verdict.scores and self._label not in RESERVED_LABELS
+        if lead >= PATIENCE or gone:  # a scene gets ahead once it fills half the window
+            start = max(since - WINDOW_SECONDS / 2, seconds - HINDSIGHT_SECONDS)
+            self._change(verdict.label, start, fingerprint)
+
+    def _change(self, label: str, start: float, place: np.ndarray | None) -> None:
+        self._label, self._start, self._place = label, max(start, self._start + 1), place
+        self._leads, self._suspected_at, self._flip_seconds = {}, None, 0
         self._support = self._updates = 0
 
 
-def _shares(verdict: Verdict) -> dict[str, float]:
-    return {verdict.label: 1.0} if verdict.label in RESERVED_LABELS else verdict.scores
+def _share(verdict: Verdict, label: str) -> float:
+    if verdict.label in RESERVED_LABELS:
+        return verdict.confidence if label == verdict.label else 0.0
+    return verdict.scores.get(label, 0.0)

@@ -8,10 +8,11 @@ import numpy as np
 from edge.adaptation import Adaptation
 from edge.bundle import Bundle
 from edge.conditioning import MIN_SECONDS, Conditioner, Second
-from edge.decision import Judge, Verdict
+from edge.decision import Evidence, Judge
+from edge.embedder import Window
 from edge.prediction import UNKNOWN, Prediction
 from edge.situation import Situation
-from edge.smoothing import SceneTracker
+from edge.smoothing import Heard, SceneTracker
 
 
 class Stream:
@@ -24,7 +25,8 @@ class Stream:
         situation: Situation,
         live: bool,
     ) -> None:
-        self._bundle, self._judge, self._sample_rate = bundle, judge, sample_rate
+        self._bundle, self._sample_rate = bundle, sample_rate
+        self._current_judge, self._judge = judge, judge()
         self._situation, self._live = situation, live
         self._adaptation = Adaptation(bundle) if adapt else None
         self.reset()
@@ -34,7 +36,9 @@ class Stream:
         target_rate = self._bundle.description.frontend.sample_rate
         self._conditioner = Conditioner(self._sample_rate, target_rate)
         self._embedder = self._bundle.embedder()
-        self._tracker = SceneTracker(self._bundle.description.calibration.match_threshold)
+        self._tracker = SceneTracker(
+            self._bundle.description.calibration.match_threshold, self._rehear
+        )
         self._seconds = 0.0
 
     @property
@@ -53,35 +57,46 @@ class Stream:
         return predictions
 
     def _predict(self, seconds: list[Second]) -> list[Prediction]:
-        if not seconds:
-            return []
-        judge, predictions = self._judge(), []
+        if seconds:
+            self._judge = self._current_judge()
+        predictions = []
         for second in seconds:
             self._seconds += second.seconds
-            if second.silent and second.seconds == 1:
-                self._embedder = self._bundle.embedder()  # or it would colour the next 10 s
-                heard: tuple[Verdict, np.ndarray | None] | None = (judge.silence(), None)
-            else:
-                heard = self._hear(second, judge)
-            if heard:
-                segment = self._tracker.update(*heard, self._seconds)
-                predictions.append(Prediction(*heard[0], self._seconds, second.level_db, segment))
+            if heard := self._hear(second):
+                segment = self._tracker.update(heard, self._seconds)
+                predictions.append(
+                    Prediction(*heard.verdict, self._seconds, second.level_db, segment)
+                )
         return predictions
 
-    def _hear(self, second: Second, judge: Judge) -> tuple[Verdict, np.ndarray] | None:
-        adaptation = self._adaptation
-        if second.silent and not len(self.frames):
-            return None
+    def _hear(self, second: Second) -> Heard | None:
+        # A last fraction of a second is too little to call silence by itself.
+        if second.silent and (second.seconds == 1 or not len(self.frames)):
+            self._embedder = self._bundle.embedder()  # or it would colour the next 10 s
+            return Heard(self._judge.silence(), None)
         self._embedder.feed(second.samples)
-        window = self._embedder.embed(self._now(), adaptation.correction_db if adaptation else None)
+        window = self._embedder.embed(self._now(), self._correction_db())
         if window is None:
             return None
+        heard, evidence = self._weigh(window)
+        if self._adaptation and heard.verdict.label != UNKNOWN and self._adaptation.due(window):
+            self._adaptation.learn(window, self._judge.shipped_scores(evidence, window.seconds))
+        return heard
+
+    def _rehear(self, seconds: int) -> Heard:
+        """The last seconds alone, as if nothing came before them."""
+        frames = self.frames[-self._bundle.description.frontend.frames(seconds) :]
+        window = self._bundle.embedder().embed_frames(frames, self._now(), self._correction_db())
+        assert window
+        return self._weigh(window)[0]
+
+    def _weigh(self, window: Window) -> tuple[Heard, Evidence]:
         fingerprint = self._bundle.fingerprint(window)
-        evidence = judge.weigh(window, fingerprint, (adaptation or self._bundle).memory)
-        verdict = judge.decide(evidence, window.seconds)
-        if adaptation and verdict.label != UNKNOWN and adaptation.due(window):
-            adaptation.learn(window, judge.shipped_scores(evidence, window.seconds))
-        return verdict, fingerprint
+        evidence = self._judge.weigh(window, fingerprint, (self._adaptation or self._bundle).memory)
+        return Heard(self._judge.decide(evidence, window.seconds), fingerprint), evidence
+
+    def _correction_db(self) -> np.ndarray | None:
+        return self._adaptation.correction_db if self._adaptation else None
 
     def _now(self) -> Situation:
         city, start = self._situation

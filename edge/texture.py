@@ -12,8 +12,10 @@ def texture(frames: np.ndarray) -> np.ndarray:
     """
     count = len(frames)
     spectrum = np.full(count, 1 / count, np.float32) @ frames
-    swings = [frames - spectrum, *(frames[lag:] - frames[:-lag] for lag in LAGS)]
-    variances = np.concatenate([np.einsum("tb,tb->b", swing, swing) for swing in swings]) / count
+    swing = frames - spectrum
+    energy = np.einsum("tb,tb->b", swing, swing)
+    changes = [2 * (energy - np.einsum("tb,tb->b", swing[lag:], swing[:-lag])) for lag in LAGS]
+    variances = np.concatenate([energy, *changes]) / count
     return np.concatenate([spectrum - spectrum.sum() / len(spectrum), np.log(variances + 0.01)])
 
 

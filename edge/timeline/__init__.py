@@ -1,0 +1,1 @@
+"""Long recordings as segments of steady scenes."""
