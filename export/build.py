@@ -67,7 +67,7 @@ def export_bundle(run: Run, out: Path, precision: str = "auto", name: str | None
     graph, _ = _checked_graph(run, False, validation)
     if candidate.encoder.spec.precision == "int8":
         graph = _int8(run, graph, final)
-    memory = embed_bank(graph.encoder, record, final.labelled)
+    memory = embed_bank(graph.encoder, run, False, final.labelled)
     contents = {
         GRAPH: graph.model.SerializeToString(),
         MEMORY: _memory_file(run, graph.encoder, memory, final),
@@ -108,7 +108,7 @@ def _choose_precision(
     """On the network from before the refit, for which validation audio is new."""
 
     def candidate(encoder: Encoder) -> Candidate:
-        memory = embed_bank(encoder, run.record, audio.labelled)
+        memory = embed_bank(encoder, run, True, audio.labelled)
         return Candidate(encoder, memory, accuracy(encoder, memory, run.record, validation))
 
     graph, difference = _checked_graph(run, True, validation)

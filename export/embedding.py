@@ -13,7 +13,7 @@ from edge.memory import Memory
 from edge.situation import Situation
 from train.bank import build_memory
 from train.features import Excerpt
-from train.run import RunRecord
+from train.run import Run
 
 EXCERPTS_PER_CONDENSED_ENTRY = 40  # more would not move the centres
 
@@ -54,8 +54,8 @@ def sample(excerpts: Sequence[Excerpt], per_scene: int) -> list[Excerpt]:
     ]
 
 
-def embed_bank(encoder: Encoder, record: RunRecord, labelled: Sequence[Excerpt]) -> Memory:
-    decision = record.recipe.decision
+def embed_bank(encoder: Encoder, run: Run, validated: bool, labelled: Sequence[Excerpt]) -> Memory:
+    record, decision = run.record, run.record.recipe.decision
     if decision.bank_per_scene:
         labelled = sample(labelled, decision.bank_per_scene * EXCERPTS_PER_CONDENSED_ENTRY)
     embeddings, scenes = [], []
@@ -63,4 +63,4 @@ def embed_bank(encoder: Encoder, record: RunRecord, labelled: Sequence[Excerpt])
         for window in covering_windows(encoder, record.recipe.frontend, excerpt):
             embeddings.append(window.embedding)
             scenes.append(record.labels.index(str(excerpt.clip.label)))
-    return build_memory(np.array(embeddings), np.array(scenes), len(record.labels), decision)
+    return build_memory(np.array(embeddings), np.array(scenes), run.network(validated), decision)

@@ -5,7 +5,7 @@ import torch
 from edge.embedder import WINDOW_SECONDS
 from edge.frontend import FrontEnd
 from models.cnn10 import Cnn10
-from models.experts import Experts
+from models.motion import MotionNet
 from models.network import Network
 from models.se_trans import SeTrans
 from models.settings import Cnn10Settings, NetworkSettings, SeTransSettings
@@ -21,5 +21,5 @@ def build_network(
     elif isinstance(settings, SeTransSettings):
         network = SeTrans(settings, *sizes, cities)
     else:
-        network = Experts(settings, *sizes)
+        network = MotionNet(settings, *sizes)
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

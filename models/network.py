@@ -43,3 +43,7 @@ class Network(nn.Module):
     def decide(self, embedding: Tensor, city: Tensor | None, time: Tensor | None) -> Output:
         """The last layer is called `head`, with one row per scene."""
         raise NotImplementedError
+
+    def scene_directions(self) -> Tensor | None:
+        """Each scene's ideal embedding, where the head is a cosine to one."""
+        return None

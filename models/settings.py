@@ -35,12 +35,12 @@ class SeTransSettings(Settings, tag="se_trans", frozen=True):
             raise ValueError("`heads` must divide the last of `channels`")
 
 
-class ExpertsSettings(Settings, tag="experts", frozen=True):
-    # `motion` hears only change over time; `full` hears the spectrum too.
-    experts: Annotated[tuple[Literal["motion", "full"], ...], Meta(min_length=1, max_length=16)]
-    channels: Channels = (24, 32, 48)
-    embedding_size: Width = 32  # of each expert
+class MotionSettings(Settings, tag="motion", frozen=True):
+    channels: Channels = (32, 48, 64, 64)
+    width: Width = 160  # of each step that is pooled
+    embedding_size: Width = 48
     dropout: Share = 0.1
+    shape_share: Annotated[float, Meta(gt=0, lt=1)] = 0.35  # the spectrum's say in a decision
 
 
-NetworkSettings = Cnn10Settings | SeTransSettings | ExpertsSettings
+NetworkSettings = Cnn10Settings | SeTransSettings | MotionSettings

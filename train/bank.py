@@ -4,12 +4,18 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from edge.memory import Memory
+from models.network import Network
 from train.recipe import Decision
 
 
 def build_memory(
-    embeddings: np.ndarray, labels: np.ndarray, scenes: int, decision: Decision
+    embeddings: np.ndarray, labels: np.ndarray, network: Network, decision: Decision
 ) -> Memory:
+    scenes = int(labels.max()) + 1
+    if decision.anchor and (directions := network.scene_directions()) is not None:
+        # A few places stand for a scene badly; the head has also seen their augmented forms.
+        ideals = directions.detach().cpu().numpy()[labels]
+        embeddings = _unit(embeddings + decision.anchor * (ideals - embeddings))
     entries = [
         condense(embeddings[labels == scene], decision.bank_per_scene) for scene in range(scenes)
     ]
@@ -26,4 +32,8 @@ def condense(embeddings: np.ndarray, most: int | None) -> np.ndarray:
     centres = np.unique(embeddings, axis=0)
     if len(centres) > most:
         centres = KMeans(most, n_init=1, max_iter=30, random_state=0).fit(centres).cluster_centers_
-    return centres / (np.linalg.norm(centres, axis=1, keepdims=True) + 1e-12)
+    return _unit(centres)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)

@@ -17,6 +17,7 @@ from edge.errors import HearsceneError
 from models.network import Network
 from train.batches import Batch, Pool, StepBatches
 from train.checkpoints import load_checkpoint, save_checkpoint
+from train.optimizers import build_optimizer
 from train.recipe import Stage
 
 CHECKPOINT_SECONDS = 20
@@ -59,10 +60,7 @@ class Progress:
 
 def fit(network: Network, task: Task, checkpoint: Path, accelerator: Accelerator) -> list[Point]:
     """Train `network` in place and return its curve."""
-    settings = task.settings
-    optimizer = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+    optimizer = build_optimizer(network, task.settings)
     progress = Progress()
     if checkpoint.exists():
         saved = load_checkpoint(checkpoint)

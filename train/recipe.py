@@ -10,7 +10,7 @@ from msgspec import Meta
 from edge.errors import HearsceneError
 from edge.frontend import FrontEnd
 from edge.memory import Vote
-from models.settings import NetworkSettings, Settings, Share
+from models.settings import MotionSettings, NetworkSettings, Settings, Share
 
 BUILT_IN = Path(__file__).parent / "recipes"
 Count = Annotated[int, Meta(ge=1)]
@@ -51,6 +51,7 @@ class Stage(Settings, frozen=True):
     augment: str | None = None
     loss: Literal["cross_entropy", "binary_cross_entropy"] = "cross_entropy"
     label_smoothing: Share = 0.0
+    optimizer: Literal["adam", "muon"] = "adam"
     learning_rate: Annotated[float, Meta(gt=0)] = 1e-3
     weight_decay: Amount = 0.0  # decoupled, so zero is plain Adam
     schedule: Literal["constant", "step", "linear"] = "constant"
@@ -93,6 +94,7 @@ class Refit(Settings, frozen=True):
 class Decision(Settings, frozen=True):
     by: Literal["knn", "head"] = "knn"
     vote: Vote = Vote()
+    anchor: Share = 0.0  # how far each entry is drawn to its scene's direction in a cosine head
     bank_per_scene: Count | None = None  # condense the bank to this many entries
 
 
@@ -116,6 +118,8 @@ class Recipe(Settings, frozen=True):
             raise ValueError("`stages` names each stage at most once, and at least one")
         if "pretrain" in self.stages[1:]:
             raise ValueError("in `stages`, pretrain comes first")
+        if self.decision.anchor and not isinstance(self.network, MotionSettings):
+            raise ValueError('only a network of type "motion" has a cosine head; set anchor = 0')
         for name in {*self.stages, *["supervised"] * (self.supervised is not None)}:
             stage = getattr(self, name)
             if stage is None or not (stage.steps or stage.epochs):

@@ -78,13 +78,17 @@ def carry_out(request: Request) -> Run:
     return run
 
 
-def _accelerator() -> Accelerator:
+def tune_for_cpu() -> None:
     if platform.libc_ver()[0] == "glibc":
         # Otherwise every large tensor is mapped and zeroed anew, at every step.
         trim_threshold, mmap_max = -1, -4
         ctypes.CDLL(None).mallopt(trim_threshold, (1 << 31) - 1)
         ctypes.CDLL(None).mallopt(mmap_max, 0)
     torch.set_flush_denormal(True)
+
+
+def _accelerator() -> Accelerator:
+    tune_for_cpu()
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         accelerator = Accelerator(mixed_precision="bf16" if native else "fp16")

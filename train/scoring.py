@@ -32,7 +32,7 @@ class Scorer:
         self._network, self._labels, self._cities = network, labels, cities
         windows = infer(network, labelled, cities)
         scenes = one_hot(labelled, labels).argmax(1)[windows.owners]
-        self._memory = build_memory(windows.embeddings, scenes, len(labels), decision)
+        self._memory = build_memory(windows.embeddings, scenes, network, decision)
 
     def guess(self, excerpts: Sequence[Excerpt]) -> list[Guess]:
         """One guess per clip, from the mean over its windows."""

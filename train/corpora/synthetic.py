@@ -1,5 +1,6 @@
 """A small corpus of plainly artificial sounds, for trying the pipeline without a download."""
 
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +53,9 @@ def _clip(scene: str, recording_seed: list[int], take: int) -> np.ndarray:
     seconds = np.arange(len(noise)) / RATE
     pulsing = band * (1 + 0.6 * np.sin(2 * np.pi * pulses_per_second * tempo * seconds))
     return 0.05 * level * pulsing / pulsing.std()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Write the synthetic corpus.")
+    parser.add_argument("folder", type=Path)
+    generate(parser.parse_args().folder)

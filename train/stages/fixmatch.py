@@ -11,10 +11,19 @@ from train.data import one_hot
 from train.job import Job
 from train.loop import Point
 from train.losses import consistency_loss, target_loss
+from train.recipe import FixMatch
 
 
 def lacks(job: Job) -> str | None:
     return None if job.data.split.unlabelled else "there is no unlabelled audio"
+
+
+def fixmatch_loss(
+    labelled: Tensor, targets: Tensor, weak: Tensor, strong: Tensor, settings: FixMatch
+) -> tuple[Tensor, Tensor]:
+    """Equation 3, from logits; and the share of pseudo-labels kept."""
+    consistency, kept = consistency_loss(weak, strong, settings.threshold)
+    return target_loss(labelled, targets, settings) + settings.unlabelled_weight * consistency, kept
 
 
 def run(job: Job, network: Network, checkpoint: Path) -> list[Point]:
@@ -32,12 +41,14 @@ def run(job: Job, network: Network, checkpoint: Path) -> list[Point]:
             torch.cat([known.city, unknown.city]),
             torch.cat([known.time, unknown.time]),
         ).experts
-        losses = []
-        for logits in experts:
-            supervised = target_loss(logits[: len(frames)], targets, settings)
-            consistency, kept = consistency_loss(guesses, logits[len(frames) :], settings.threshold)
-            losses.append(supervised + settings.unlabelled_weight * consistency)
-        return {"loss": torch.stack(losses).mean(), "kept": kept}
+        losses, kept = zip(
+            *(
+                fixmatch_loss(own[: len(frames)], targets, guesses, own[len(frames) :], settings)
+                for own in experts
+            ),
+            strict=True,
+        )
+        return {"loss": torch.stack(losses).mean(), "kept": kept[0]}
 
     pools = [
         job.pool(settings, job.data.split.labelled),

@@ -1,0 +1,92 @@
+"""The default network: a small causal CNN on a spectrum's motion, and a linear map of its shape.
+
+Motion (the log-mel minus its recent mean) is the same through any microphone. Shape tells places
+apart well until the microphone changes, and a network that is given both leans on it. So the two
+parts are kept apart, each is trained to be right alone, and shape gets the smaller say. Neither
+hears the level.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from models.network import Network, Output
+from models.settings import MotionSettings
+from models.timeline import Whole
+
+MEAN_SHARE = 0.2  # of the window: 2 s
+HALVINGS = 3  # of time and bands, by the first layers
+MOTION_SCALE_DB = 4.0
+SHAPE_SIZE = 16
+COSINE_SCALE = 12.0
+
+
+class MotionNet(Network):
+    def __init__(self, settings: MotionSettings, bands: int, window_frames: int, scenes: int):
+        super().__init__(window_frames)
+        self.stride_frames = 2 ** min(HALVINGS, len(settings.channels))
+        self.convs, self.norms = nn.ModuleList(), nn.ModuleList()
+        inputs, columns = 1, bands
+        for index, outputs in enumerate(settings.channels):
+            kernel, stride = (3, 3) if index else (4, 5), 2 if index < HALVINGS else 1
+            padding = (0, kernel[1] // 2)
+            self.convs.append(nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False))
+            self.norms.append(nn.BatchNorm2d(outputs))
+            inputs, columns = outputs, -(-columns // stride)
+        self.across_bands = nn.Sequential(
+            nn.Linear(inputs * columns, settings.width, bias=False),
+            nn.BatchNorm1d(settings.width),
+            nn.ReLU(),
+        )
+        self.motion = nn.Sequential(
+            nn.BatchNorm1d(2 * settings.width),
+            nn.Dropout(settings.dropout),
+            nn.Linear(2 * settings.width, settings.embedding_size),
+        )
+        self.shape = nn.Sequential(nn.BatchNorm1d(bands), nn.Linear(bands, SHAPE_SIZE))
+        self.head = nn.Linear(settings.embedding_size + SHAPE_SIZE, scenes, bias=False)
+        self._sizes = [settings.embedding_size, SHAPE_SIZE]
+        self._shares = [1 - settings.shape_share, settings.shape_share]
+
+    def embed(self, frames: Tensor, timeline: Whole) -> Tensor:
+        image = ((frames - self._recent_mean(frames, timeline)) / MOTION_SCALE_DB)[:, None]
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            image = norm(timeline.convolve(conv, image, causal=True)).relu_()  # type: ignore[arg-type]
+        steps = image.permute(0, 2, 3, 1).flatten(2).flatten(0, 1)
+        steps = self.across_bands(steps).unflatten(0, (frames.shape[0], -1))
+        spectra = F.avg_pool1d(frames.mT, self.stride_frames).mT
+        kept = self.window_frames // self.stride_frames
+        steps, spectrum = timeline.window(steps, kept), timeline.window(spectra, kept).mean(1)
+        mean = steps.mean(1)
+        swing = steps - mean[:, None]
+        parts = (
+            self.motion(torch.cat([mean, ((swing * swing).mean(1) + 1e-4).sqrt()], 1)),
+            self.shape(spectrum - spectrum.mean(1, keepdim=True)),
+        )
+        return self._joined(parts)
+
+    def decide(self, embedding: Tensor, city: Tensor | None, time: Tensor | None) -> Output:
+        """A cosine head, so that training shapes the very space that the memory searches."""
+        directions = COSINE_SCALE * self.scene_directions()
+        parts = (whole.split(self._sizes, 1) for whole in (embedding, directions))
+        experts = tuple(
+            own @ rows.T / share for own, rows, share in zip(*parts, self._shares, strict=True)
+        )
+        return Output(embedding, embedding @ directions.T, experts)
+
+    def scene_directions(self) -> Tensor:
+        return self._joined(self.head.weight.split(self._sizes, 1))
+
+    def _joined(self, parts: Sequence[Tensor]) -> Tensor:
+        """Unit vectors, in which each part has its share of any cosine."""
+        scaled = zip(parts, self._shares, strict=True)
+        return torch.cat([F.normalize(part) * share**0.5 for part, share in scaled], 1)
+
+    def _recent_mean(self, frames: Tensor, timeline: Whole) -> Tensor:
+        """Over the last 2 s, or over what there is: an extra band of ones counts the frames."""
+        span = round(MEAN_SHARE * self.window_frames)
+        totals = timeline.with_past(F.pad(frames, (0, 1), value=1.0), span).cumsum(1)
+        sums = totals[:, span:] - totals[:, :-span]
+        return sums[:, :, :-1] / sums[:, :, -1:]
