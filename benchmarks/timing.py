@@ -4,10 +4,6 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 
-import numpy as np
-
-from edge.stream import Stream
-
 Work = Callable[[], object]
 
 
@@ -21,17 +17,3 @@ def cpu_milliseconds(rivals: Mapping[str, Work], calls: int, turns: int = 15) ->
                 work()
             times[name].append(1000 * (time.process_time() - start) / calls)
     return {name: statistics.median(own[1:]) for name, own in times.items()}
-
-
-def noise(*shape: int) -> np.ndarray:
-    return 0.02 * np.random.default_rng(0).standard_normal(shape, np.float32)
-
-
-def one_second(stream: Stream, second: np.ndarray, chunks: int = 1) -> Work:
-    pieces = np.split(second, chunks)
-
-    def push() -> None:
-        for piece in pieces:
-            stream.push(piece)
-
-    return push

@@ -5,22 +5,21 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import Work, cpu_milliseconds, noise, one_second
+from benchmarks.timing import Work, cpu_milliseconds
 from edge import Classifier
+from edge.commands.bench import noise, one_second
 
-YAMNET_SAMPLES = 15_600  # one call a second
 WARM_UP_SECONDS, COUNTED_SECONDS = 12, 10
 
 
 def yamnet(path: Path) -> Work:
+    """One call takes 0.975 s of waveform, and stands for a second."""
     from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(str(path), num_threads=1)
     source, scores = interpreter.get_input_details()[0], interpreter.get_output_details()[0]
-    if source["shape"][-1] != YAMNET_SAMPLES:
-        interpreter.resize_tensor_input(source["index"], [YAMNET_SAMPLES])
     interpreter.allocate_tensors()
-    samples = noise(YAMNET_SAMPLES)
+    samples = noise(*source["shape"])
 
     def classify() -> object:
         interpreter.set_tensor(source["index"], samples)
