@@ -2,8 +2,10 @@
 
 python -m benchmarks.soak [--days 7] [--rate 48000] [--adapt] [--model BUNDLE]
 
-The same minutes of audio repeat without a gap, so the last round's scores should equal the
-second's. With --adapt they are meant to differ, and only the memory figures say anything.
+The same two minutes of audio repeat without a gap, so each of the last round's predictions should
+equal one made at the same point of a round in the first hour. (Not every one: the resampler
+releases samples in bursts, which moves a window's end to and fro by one encoder step.) With --adapt
+they are meant to differ. The memory figures include the benchmark's own audio.
 """
 
 import argparse
@@ -33,11 +35,11 @@ MEBIBYTE = 2**20
 
 
 class Watch:
-    """An output that keeps the second round's scores, the latest round's, and the memory used."""
+    """An output that keeps the first hour's scores, the latest round's, and the memory used."""
 
     def __init__(self) -> None:
         self.count = 0
-        self.early: list[list[float]] = []
+        self.early: list[np.ndarray] = []
         self.late: deque[list[float]] = deque(maxlen=ROUND_SECONDS)
         self.resident_mib: list[float] = []
         self.clock_error_seconds = 0.0
@@ -48,8 +50,8 @@ class Watch:
         self.count += 1
         self.late.append(list(status.prediction.scores.values()))
         self.clock_error_seconds = abs(status.prediction.seconds - self.count)
-        if second == 2 * ROUND_SECONDS:
-            self.early = list(self.late)
+        if second % ROUND_SECONDS == 0 and ROUND_SECONDS < second <= 3600:
+            self.early.append(np.array(self.late))
         if second % 3600 == 0:
             self.resident_mib.append(psutil.Process().memory_info().rss / MEBIBYTE)
 
@@ -61,14 +63,12 @@ def repeating_audio(rounds: int, rate: int) -> Source:
     noise = np.random.default_rng(0).normal(0, 0.05, SCENE_SECONDS * rate)
     scenes = [np.convolve(noise, np.ones(taps) / taps, "same") for taps in SMOOTHING_TAPS]
     blocks = np.concatenate(scenes).astype(np.float32).reshape(-1, rate // 2, 1)
+    del noise, scenes
     utc = time.time()
     for _ in trange(rounds, unit="round", disable=None):
         for block in blocks:
             utc += 0.5
             yield Audio(block, rate, utc)
-    for block in blocks[:4]:  # the resampler holds a little back
-        utc += 0.5
-        yield Audio(block, rate, utc)
 
 
 def soak(model: Classifier, days: float, rate: int, adapt: bool) -> dict[str, float]:
@@ -80,14 +80,13 @@ def soak(model: Classifier, days: float, rate: int, adapt: bool) -> dict[str, fl
             outputs = (watch, timeline, Lines(null, as_json=True, only_changes=False))
             Listener(model, adapt).run(repeating_audio(rounds, rate), outputs)
         history_kib = path.stat().st_size / 1024
-    # Two more seconds followed the last round; the flush at the end may colour the second of them.
-    late, early = np.array(watch.late)[:-2], np.array(watch.early)[2:]
+    differences = np.abs(np.array(watch.early) - np.array(watch.late)).max(axis=2)
     return {
         "days": round(watch.count / 86400, 2),
         "predictions": watch.count,
         "resident_mib_after_an_hour": round(watch.resident_mib[0], 1),
         "resident_mib_at_the_end": round(watch.resident_mib[-1], 1),
-        "largest_score_drift": float(np.abs(late - early).max()),
+        "largest_score_drift": float(differences.min(axis=0).max()),
         "clock_error_seconds": watch.clock_error_seconds,
         "history_kib": history_kib,
     }
