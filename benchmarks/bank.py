@@ -46,9 +46,7 @@ def main() -> None:
         )
         vote = partial(build_memory(entries, scenes, network, decision).vote, entries[0])
         time = cpu_milliseconds({name: vote}, calls=50)[name]
-        print(
-            f"{name:<10} {knn:.1%} on the test (head {head:.1%}); {time:.3f} ms a vote for {CLIPS:,} clips"
-        )
+        print(f"{name:<10} {knn:.1%} (head {head:.1%}); {time:.3f} ms a vote for {CLIPS:,} clips")
 
 
 if __name__ == "__main__":

@@ -41,9 +41,7 @@ def main() -> None:
                 right_delays.append(
                     labels.index(place.label) + 1 if place.label in labels else np.inf
                 )
-    print(
-        f"{len(delays)} changes in {len(right) / 3600:.1f} hours; {np.isinf(delays).mean():.0%} missed"
-    )
+    print(f"{len(delays)} changes, {len(right) / 3600:.1f} h; {np.isinf(delays).mean():.0%} missed")
     print(f"median delay                 {np.median(delays):.0f} s")
     print(f"  until the right scene      {np.median(right_delays):.0f} s")
     print(f"false changes in ten minutes {600 * false / len(right):.2f}")

@@ -64,7 +64,7 @@ def through(samples: np.ndarray, response: np.ndarray, random: np.random.Generat
 
 def any_of(responses: Sequence[np.ndarray]) -> Effect:
     return lambda samples, random: through(
-        samples, responses[random.integers(len(responses))], random
+        samples, responses[int(random.integers(len(responses)))], random
     )
 
 

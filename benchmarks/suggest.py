@@ -46,7 +46,7 @@ def main() -> None:
     for name, own in results.items():
         shares, places = np.array(own).T
         print(
-            f"{name:<10} {shares.mean():.1f} ± {shares.std(ddof=1):.1f}%, from {places.mean():.0f} places"
+            f"{name}: {shares.mean():.1f} ± {shares.std(ddof=1):.1f}% ({places.mean():.0f} places)"
         )
 
 

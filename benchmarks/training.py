@@ -71,9 +71,7 @@ def main() -> None:
         size = size if name == "edge" else min(size, MOST_CLIPS_A_STEP)
         works = loader_and_step(recipe, load_data(recipe, arguments.data, [], []), size)
         rates = {key: 1000 * size / ms for key, ms in cpu_milliseconds(works, 1, turns=3).items()}
-        print(
-            f"{name:<11} crops per CPU second: loader {rates['loader']:.0f}, step {rates['step']:.1f}"
-        )
+        print(f"{name:<11} crops/CPU s: loader {rates['loader']:.0f}, step {rates['step']:.1f}")
     if arguments.large:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["HEARSCENE_CACHE"] = folder
@@ -83,9 +81,7 @@ def main() -> None:
                 data = load_data(recipe, manifest, [], [])
                 print(f"{COCHLSCENE_ROWS:,} rows, {title}: {time.perf_counter() - start:.0f} s")
             loader = {"loader": loader_and_step(recipe, data, 32)["loader"]}
-            print(
-                f"sampling: {32_000 / cpu_milliseconds(loader, 20)['loader']:.0f} crops per CPU second"
-            )
+            print(f"sampling: {32_000 / cpu_milliseconds(loader, 20)['loader']:.0f} crops/CPU s")
 
 
 if __name__ == "__main__":

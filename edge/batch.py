@@ -36,8 +36,9 @@ def each_clip(
     for result in _results(partial(_guarded, work), clips, per_task):
         if isinstance(result, HearsceneError):
             log.error("error: %s", result)
-            result = None
-        yield result
+            yield None
+        else:
+            yield result
 
 
 def require_all(results: int, clips: int) -> None:

@@ -1,7 +1,7 @@
 """A bundle: the read-only folder that holds one exported model."""
 
-import hashlib
 import math
+import zlib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,6 +14,7 @@ from edge.errors import HearsceneError
 from edge.frontend import FrontEnd
 from edge.memory import Memory, Vote
 from edge.situation import Situation
+from edge.texture import for_novelty, for_places
 from edge.untrusted import MAX_ARRAY_BYTES, member, read_arrays, read_record
 
 FORMAT = 1
@@ -50,7 +51,7 @@ class Description(Struct, frozen=True, forbid_unknown_fields=True):
     knn: Vote
     calibration: Calibration
     provenance: dict[str, Any]
-    checksums: dict[str, str]  # SHA-256
+    checksums: dict[str, str]  # CRC-32
 
 
 class Projection:
@@ -81,11 +82,11 @@ class Bundle:
 
     def fingerprint(self, window: Window) -> np.ndarray:
         """A point that is near those of other windows of the same place, and of no other."""
-        return self._places(window.texture)
+        return self._places(for_places(window.texture))
 
     def novelty(self, window: Window) -> float:
         """The Mahalanobis distance of the window's texture from the training audio's."""
-        vector = self._novelty(window.texture)
+        vector = self._novelty(for_novelty(window.texture, self.description.frontend))
         return math.sqrt(vector @ vector)
 
     def self_test(self) -> None:
@@ -109,7 +110,8 @@ def self_test_window(embedder: Embedder, frontend: FrontEnd) -> Window:
 
 
 def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    # It guards against damage only; hashlib would load 3 MiB of OpenSSL into every listener.
+    return f"{zlib.crc32(content):08x}"
 
 
 def load_bundle(folder: Path) -> Bundle:

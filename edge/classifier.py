@@ -10,8 +10,8 @@ import numpy as np
 
 from edge.audio import find_audio, read_audio
 from edge.bundle import STARTER, Bundle, load_bundle
-from edge.conditioning import Second, TooShort, as_float, condition, decibels
-from edge.decision import Evidence, Judge
+from edge.conditioning import Second, TooShort, condition, decibels
+from edge.decision import Judge, mean_evidence
 from edge.embedder import clip_windows
 from edge.enrolled import Enrolled
 from edge.enrolment import Enrolment, clean_label, write_take
@@ -146,14 +146,11 @@ class Classifier:
                 energy += second.seconds * 10 ** (second.level_db / 10)
                 yield second
 
-        totals, count = [0, 0, 0], 0
-        for window in clip_windows(bundle.encoder, frontend, metered(), situation):
-            evidence = judge.weigh(window, bundle.fingerprint(window), bundle.memory)
-            totals, count = [a + b for a, b in zip(totals, evidence, strict=True)], count + 1  # type: ignore[operator]
-        if count:
-            verdict = judge.decide(Evidence._make(total / count for total in totals), audible)
-        else:
-            verdict = judge.silence()
+        windows = clip_windows(bundle.encoder, frontend, metered(), situation)
+        evidence = mean_evidence(
+            judge.weigh(window, bundle.fingerprint(window), bundle.memory) for window in windows
+        )
+        verdict = judge.decide(evidence, audible) if evidence else judge.silence()
         return Prediction(*verdict, seconds, decibels(energy / seconds))
 
     def _enroll(self, label: str, sources: Iterable[Source]) -> Enrolment:
@@ -166,18 +163,13 @@ class Classifier:
             )
         if not seconds:
             raise HearsceneError("there is no audio to enrol")
+        takes = map(self.profile.take, set(self.profile.take_ids()) - old_ids)
+        added = np.concatenate([self._enrolled.prototypes(t) for t in takes if t.label == label])
         threshold = self.bundle.description.calibration.match_threshold
-        rivals = [(threshold, None)]
-        for take in map(self.profile.take, set(self.profile.take_ids()) - old_ids):
-            for prototype in self._enrolled.prototypes(take) if take.label == label else []:
-                rivals += zip(before.match(prototype), before.enrolled, strict=True)
-        _, resembles = max((rival for rival in rivals if rival[1] != label), key=lambda r: r[0])
-        return Enrolment(label, seconds, resembles)
+        return Enrolment(label, seconds, before.lookalike(label, added, threshold))
 
 
 def _pieces(samples: np.ndarray, sample_rate: int) -> Iterator[np.ndarray]:
     """A minute at a time, so that a long array is never copied whole."""
-    samples, step = np.asarray(samples), max(1, 60 * int(sample_rate))
-    if samples.ndim not in (1, 2):
-        as_float(samples)  # raises
+    samples, step = np.atleast_1d(samples), max(1, 60 * int(sample_rate))
     return (samples[at : at + step] for at in range(0, len(samples), step))

@@ -1,5 +1,6 @@
 """From windows to a label: the vote, enrolled places, calibration and `unknown`."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,17 +32,26 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
+def mean_evidence(windows: Iterable[Evidence]) -> Evidence | None:
+    """A running mean, so that a clip of any length takes the same memory."""
+    mean = None
+    for count, evidence in enumerate(windows, start=1):
+        pairs = zip(mean or evidence, evidence, strict=True)
+        mean = Evidence._make(old + (new - old) / count for old, new in pairs)  # type: ignore[operator]
+    return mean
+
+
 class Judge:
     def __init__(self, bundle: Bundle, places: Places, only_enrolled: bool) -> None:
         if only_enrolled and not places.enrolled:
             raise HearsceneError("only enrolled scenes were asked for, and none is enrolled")
-        self._bundle, self._places, self._only_enrolled = bundle, places, only_enrolled
+        self._bundle, self.places, self._only_enrolled = bundle, places, only_enrolled
         self.labels = places.enrolled if only_enrolled else places.labels
 
     def weigh(self, window: Window, fingerprint: np.ndarray, memory: Memory) -> Evidence:
         by_head = self._bundle.description.decision == "head"
         scenes = window.logits if by_head else memory.vote(window.embedding)
-        return Evidence(scenes, self._places.match(fingerprint), self._bundle.novelty(window))
+        return Evidence(scenes, self.places.match(fingerprint), self._bundle.novelty(window))
 
     def shipped_scores(self, evidence: Evidence, seconds: float) -> np.ndarray:
         calibration = self._bundle.description.calibration
@@ -50,16 +60,21 @@ class Judge:
 
     def decide(self, evidence: Evidence, seconds: float) -> Verdict:
         calibration = self._bundle.description.calibration
-        scores, recognised = self.shipped_scores(evidence, seconds), False
-        if self._places.enrolled:
+        scores = self.shipped_scores(evidence, seconds)
+        if self.places.enrolled:
             log_odds = calibration.match_slope * (evidence.matches - calibration.match_threshold)
-            scores, recognised = self._with_enrolled(scores, log_odds), log_odds.max() > 0
+            scores = self._with_enrolled(scores, log_odds)
         by_label = dict(zip(self.labels, scores.tolist(), strict=True))
         limit = float(np.interp(seconds, calibration.seconds, calibration.novelty_limits))
-        if evidence.novelty > limit and not recognised:
+        if evidence.novelty > limit and not self.recognises(evidence):
             return Verdict(UNKNOWN, evidence.novelty / (evidence.novelty + limit), by_label)
         best = self.labels[scores.argmax()]
         return Verdict(best, by_label[best], by_label)
+
+    def recognises(self, evidence: Evidence) -> bool:
+        """Whether an enrolled place is likelier than "somewhere else"."""
+        threshold = self._bundle.description.calibration.match_threshold
+        return bool(self.places.enrolled and evidence.matches.max() > threshold)
 
     def silence(self) -> Verdict:
         return Verdict(SILENCE, 1.0, dict.fromkeys(self.labels, 1 / len(self.labels)))
@@ -74,5 +89,5 @@ class Judge:
         shares = softmax(np.append(log_odds, 0))
         scores = np.zeros(len(self.labels))
         scores[: len(shipped)] = shares[-1] * shipped
-        scores[self._places.positions] += shares[:-1]
+        scores[self.places.positions] += shares[:-1]
         return scores

@@ -61,7 +61,7 @@ class Embedder:
         if self._outputs is None:
             return None
         seconds = len(self.frames) * WINDOW_SECONDS / self._window_frames
-        return Window(*self._outputs, texture(self.frames), seconds)
+        return Window(*self._outputs, texture(self.frames, self._frontend), seconds)
 
 
 def clip_windows(

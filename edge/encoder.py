@@ -36,6 +36,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         self.spec = spec
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

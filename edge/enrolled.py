@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from edge.audio import read_audio
-from edge.bundle import GRAPH, MEMORY, Bundle, checksum
+from edge.bundle import GRAPH, MEMORY, Bundle
 from edge.conditioning import condition
 from edge.embedder import clip_windows
 from edge.errors import HearsceneError, describe, log
@@ -19,6 +19,7 @@ from edge.texture import closeness
 from edge.untrusted import MAX_ARRAY_BYTES, member, read_arrays
 
 WINDOWS_PER_PROTOTYPE = 5  # 30 s
+LOOKALIKE_MARGIN = 0.4  # a rival that only just matches still loses to the right label
 MAX_PROTOTYPES_PER_TAKE = 32  # so that an hour-long take does not slow every prediction
 
 
@@ -47,12 +48,21 @@ class Places:
             return np.empty(0, np.float32)
         return np.maximum.reduceat(closeness(self._prototypes, fingerprint), self._starts)
 
+    def lookalike(self, label: str, prototypes: np.ndarray, threshold: float) -> str | None:
+        """The other label that `prototypes` could be mistaken for, if any."""
+        matches = np.max([self.match(prototype) for prototype in prototypes], axis=0)
+        rivals = {
+            name: own for name, own in zip(self.enrolled, matches, strict=True) if name != label
+        }
+        nearest = max(rivals, key=rivals.__getitem__, default=None)
+        return nearest if nearest and rivals[nearest] > threshold + LOOKALIKE_MARGIN else None
+
 
 class Enrolled:
     def __init__(self, bundle: Bundle, profile: Profile | None) -> None:
         self._bundle, self._profile = bundle, profile
         checksums = bundle.description.checksums
-        self._cache_name = f"{checksum((checksums[GRAPH] + checksums[MEMORY]).encode())[:16]}.npz"
+        self._cache_name = f"{checksums[GRAPH]}{checksums[MEMORY]}.npz"
         self._lock = threading.Lock()
         self._ids: list[str] = []
         self._loaded: dict[str, tuple[Take, np.ndarray] | None] = {}

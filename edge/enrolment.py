@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import soundfile
 
 from edge.conditioning import TooShort, as_float, condition
 from edge.errors import HearsceneError
@@ -44,6 +43,8 @@ def write_take(
     folder: Path, label: str, source: str, sample_rate: int, blocks: Iterable[np.ndarray]
 ) -> float:
     """Store mono audio at its own rate, so that any later model can use it. Returns its seconds."""
+    import soundfile  # a listener that never enrols does without its memory
+
     clipped = total = 0
     seconds = live_seconds = 0.0
 

@@ -6,7 +6,6 @@ writer cannot lose anything, and no lock is needed.
 
 import os
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -89,7 +88,7 @@ class Profile:
     def new_take(self) -> Iterator[Path]:
         """A folder to write AUDIO and RECORD in; it joins the profile if the block succeeds."""
         self.create()
-        with atomic(self._takes / f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}") as draft:
+        with atomic(self._takes / f"{time.time_ns():020}-{os.urandom(4).hex()}") as draft:
             draft.mkdir()
             yield draft
 

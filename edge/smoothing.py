@@ -1,5 +1,6 @@
 """Turns a prediction a second into steady scenes with a start and an end."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,18 +14,19 @@ from edge.texture import closeness
 SETTLE_SECONDS = 3
 SILENCE_SECONDS = 2
 REHEARD_SECONDS = 8
-SUSPECT_MARGIN = 0.2  # in closeness, under the threshold for one place
-MOVED_MARGIN = 0.4
+MOVED_MARGIN = 0.35  # in closeness, under the threshold for one place
 MOVED_LEAD = 0.1
 PLACE_MEMORY_SECONDS = 30
-PATIENCE = 40.0  # a lead in score, summed over seconds
+PATIENCE = 35.0  # a lead in score, summed over seconds
 WEARINESS = 0.15  # a lead smaller than this never adds up
+ENROLLED_HASTE = 6.0  # activities in one room are what users enrol, and they sound much alike
 HINDSIGHT_SECONDS = 300
 
 
 class Heard(NamedTuple):
     verdict: Verdict
-    fingerprint: np.ndarray | None  # None for silence
+    fingerprint: np.ndarray | None = None  # None for silence
+    enrolled: bool = False  # it matches an enrolled place
 
 
 class SceneTracker:
@@ -41,22 +43,36 @@ class SceneTracker:
         self._support = self._updates = 0.0
         self._leads: dict[str, tuple[float, float]] = {}  # each with the time it began
         self._place: np.ndarray | None = None
-        self._suspected_at: float | None = None
+        self._spectra: deque[np.ndarray] = deque(maxlen=2 * REHEARD_SECONDS)
+        self._away_seconds = 0
         self._mixed_until = 0.0
         self._flip_seconds = 0
+        self._reopened = False
 
-    def update(self, heard: Heard, seconds: float) -> Segment | None:
-        verdict, fingerprint = heard
+    def reopen(self) -> None:
+        """Take the next verdict as it is: the user has just enrolled or forgotten something."""
+        self._reopened = True
+
+    def update(self, heard: Heard, spectrum: np.ndarray | None, seconds: float) -> Segment | None:
+        """`spectrum` is the newest second's, in dB."""
+        verdict, fingerprint, enrolled = heard
+        if spectrum is not None:
+            self._spectra.append(spectrum)
         if not self._label:
             if seconds < SETTLE_SECONDS:
                 return None
             self._label = verdict.label
+        if self._reopened and verdict.label != self._label:
+            self._change(verdict.label, seconds - 1, fingerprint)
+        self._reopened = False
         flipped = (verdict.label == SILENCE) != (self._label == SILENCE)
         self._flip_seconds = self._flip_seconds + 1 if flipped else 0
         if self._flip_seconds >= (SETTLE_SECONDS if self._label == SILENCE else SILENCE_SECONDS):
             self._change(verdict.label, seconds - self._flip_seconds, None)
         elif fingerprint is not None and not flipped and seconds >= self._mixed_until:
             self._follow(verdict, fingerprint, seconds)
+            if self._place is not None:
+                self._add_leads(verdict, fingerprint, ENROLLED_HASTE if enrolled else 1, seconds)
         self._support += _share(verdict, self._label)
         self._updates += 1
         return Segment(self._label, self._start, seconds, self._support / self._updates)
@@ -67,18 +83,23 @@ class SceneTracker:
                 self._place = fingerprint
                 if _share(verdict, verdict.label) > 2 * _share(verdict, self._label):
                     self._change(verdict.label, self._start, fingerprint)
-        elif self._suspected_at is not None:
-            if seconds - self._suspected_at >= REHEARD_SECONDS - 1:
+        elif closeness(fingerprint, self._place) < self._threshold:
+            self._away_seconds += 1
+            if self._away_seconds >= WINDOW_SECONDS or self._spectrum_stepped():
                 self._reconsider(self._place, seconds)
-        elif closeness(fingerprint, self._place) < self._threshold - SUSPECT_MARGIN:
-            self._suspected_at = seconds
         else:
+            self._away_seconds = 0
             self._place = self._place + (fingerprint - self._place) / PLACE_MEMORY_SECONDS
-        if self._place is not None:
-            self._add_leads(verdict, fingerprint, seconds)
+
+    def _spectrum_stepped(self) -> bool:
+        """Whether the recent spectra fall into two groups, with the reheard seconds in one."""
+        spectra = np.array(self._spectra)
+        old, new = spectra[:-REHEARD_SECONDS].mean(0), spectra[-REHEARD_SECONDS:].mean(0)
+        is_new = (spectra[-REHEARD_SECONDS - 1 :] - (old + new) / 2) @ (new - old) > 0
+        return bool(not is_new[0] and is_new[1] and is_new.sum() >= REHEARD_SECONDS - 1)
 
     def _reconsider(self, place: np.ndarray, seconds: float) -> None:
-        (verdict, fingerprint), self._suspected_at = self._rehear(REHEARD_SECONDS), None
+        (verdict, fingerprint, _), self._away_seconds = self._rehear(REHEARD_SECONDS), 0
         assert fingerprint is not None
         moved = closeness(fingerprint, place) < self._threshold - MOVED_MARGIN
         if moved and _share(verdict, verdict.label) - _share(verdict, self._label) > MOVED_LEAD:
@@ -87,24 +108,25 @@ class SceneTracker:
         else:
             self._place = place + (fingerprint - place) * REHEARD_SECONDS / PLACE_MEMORY_SECONDS
 
-    def _add_leads(self, verdict: Verdict, fingerprint: np.ndarray, seconds: float) -> None:
+    def _add_leads(
+        self, verdict: Verdict, fingerprint: np.ndarray, haste: float, seconds: float
+    ) -> None:
         """A CUSUM test for each challenger."""
         holder = _share(verdict, self._label) + WEARINESS
         self._leads.setdefault(verdict.label, (0.0, seconds))
         self._leads = {
             label: (total, since)
             for label, (lead, since) in self._leads.items()
-            if (total := lead + _share(verdict, label) - holder) > 0
+            if (total := lead + haste * (_share(verdict, label) - holder)) > 0
         }
         lead, since = self._leads.get(verdict.label, (0.0, seconds))
-        gone = self._label not in verdict.scores and self._label not in RESERVED_LABELS
-        if lead >= PATIENCE or gone:  # a scene gets ahead once it fills half the window
+        if lead >= PATIENCE:  # a scene gets ahead once it fills half the window
             start = max(since - WINDOW_SECONDS / 2, seconds - HINDSIGHT_SECONDS)
             self._change(verdict.label, start, fingerprint)
 
     def _change(self, label: str, start: float, place: np.ndarray | None) -> None:
         self._label, self._start, self._place = label, max(start, self._start + 1), place
-        self._leads, self._suspected_at, self._flip_seconds = {}, None, 0
+        self._leads, self._away_seconds, self._flip_seconds = {}, 0, 0
         self._support = self._updates = 0
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,7 +36,7 @@ def remove(folder: Path) -> None:
 
 
 def _hidden_beside(path: Path) -> Path:
-    return path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    return path.with_name(f".{os.urandom(16).hex()}{path.suffix}")
 
 
 def _flush(path: Path) -> None:

@@ -58,12 +58,14 @@ class Stream:
 
     def _predict(self, seconds: list[Second]) -> list[Prediction]:
         if seconds:
-            self._judge = self._current_judge()
+            before, self._judge = self._judge, self._current_judge()
+            if self._judge.places is not before.places:
+                self._tracker.reopen()
         predictions = []
         for second in seconds:
             self._seconds += second.seconds
             if heard := self._hear(second):
-                segment = self._tracker.update(heard, self._seconds)
+                segment = self._tracker.update(heard, self._newest_spectrum(), self._seconds)
                 predictions.append(
                     Prediction(*heard.verdict, self._seconds, second.level_db, segment)
                 )
@@ -73,7 +75,7 @@ class Stream:
         # A last fraction of a second is too little to call silence by itself.
         if second.silent and (second.seconds == 1 or not len(self.frames)):
             self._embedder = self._bundle.embedder()  # or it would colour the next 10 s
-            return Heard(self._judge.silence(), None)
+            return Heard(self._judge.silence())
         self._embedder.feed(second.samples)
         window = self._embedder.embed(self._now(), self._correction_db())
         if window is None:
@@ -93,7 +95,12 @@ class Stream:
     def _weigh(self, window: Window) -> tuple[Heard, Evidence]:
         fingerprint = self._bundle.fingerprint(window)
         evidence = self._judge.weigh(window, fingerprint, (self._adaptation or self._bundle).memory)
-        return Heard(self._judge.decide(evidence, window.seconds), fingerprint), evidence
+        verdict = self._judge.decide(evidence, window.seconds)
+        return Heard(verdict, fingerprint, self._judge.recognises(evidence)), evidence
+
+    def _newest_spectrum(self) -> np.ndarray | None:
+        frames = self.frames[-self._bundle.description.frontend.frames(1) :]
+        return frames.sum(0) / len(frames) if len(frames) else None
 
     def _correction_db(self) -> np.ndarray | None:
         return self._adaptation.correction_db if self._adaptation else None

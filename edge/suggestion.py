@@ -15,7 +15,7 @@ from edge.manifest import Clip
 from edge.situation import Situation
 
 MIN_SECONDS = 3
-REFINEMENTS = 5
+CANDIDATES, REFINEMENTS = 12, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +69,18 @@ def choose(stretches: list[Stretch], seconds: float) -> list[Stretch]:
 
 
 def _spread_out(points: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """k-means++ seeding: far from everything chosen so far, and uncertain."""
+    """Greedy k-means++: of a few far and uncertain candidates, the one that covers most."""
     random, norms = np.random.default_rng(0), np.vecdot(points, points)
     chosen, nearest = [], np.full(len(points), 1e6)
     for _ in range(count):
         chances = weights * nearest
-        chosen.append(random.choice(len(points), p=chances / chances.sum()))
-        distances = norms + norms[chosen[-1]] - 2 * points @ points[chosen[-1]]
-        nearest = np.minimum(nearest, distances.clip(min=1e-9))
-        nearest[chosen[-1]] = 0
+        candidates = random.choice(len(points), CANDIDATES, p=chances / chances.sum())
+        distances = norms + norms[candidates, None] - 2 * points[candidates] @ points.T
+        outcomes = np.minimum(nearest, distances.clip(min=1e-9))
+        best = (outcomes @ weights).argmin()
+        chosen.append(candidates[best])
+        nearest = outcomes[best]
+        nearest[chosen] = 0
     return np.array(chosen)
 
 

@@ -1,25 +1,64 @@
 """Plain statistics of a window. They keep what the encoder is trained to ignore: the place."""
 
+from functools import cache
+
 import numpy as np
 
-LAGS = (1, 4)  # frames
+from edge.frontend import FrontEnd, mel_filters
+
+LAG_SECONDS = 0.1
+MIRRORED_FRAMES = 2  # a stream's first frames reach into padding, which can click
 
 
-def texture(frames: np.ndarray) -> np.ndarray:
-    """Per band: the spectrum's shape, then how much it varies, in all and over each lag.
+def texture(frames: np.ndarray, frontend: FrontEnd) -> np.ndarray:
+    """Per band: the spectrum's shape; how much it varies, in all and from frame to frame; how
+    much single bands stand out, and for how long, as notes do. Last, its nearness to white noise.
 
-    A change of gain leaves it as it is.
+    Gain changes none of it. A microphone's colour changes only the shape and the last number.
     """
+    frames = frames[MIRRORED_FRAMES:]
     count = len(frames)
     spectrum = np.full(count, 1 / count, np.float32) @ frames
     swing = frames - spectrum
-    energy = np.einsum("tb,tb->b", swing, swing)
-    changes = [2 * (energy - np.einsum("tb,tb->b", swing[lag:], swing[:-lag])) for lag in LAGS]
-    variances = np.concatenate([energy, *changes]) / count
-    return np.concatenate([spectrum - spectrum.sum() / len(spectrum), np.log(variances + 0.01)])
+    energy = _mean_product(swing, swing)
+    change = 2 * (energy - _mean_product(swing[1:], swing[:-1]) * ((count - 1) / count))
+    ridges = swing[:: max(1, frontend.frames(LAG_SECONDS))] @ _ridge_filter(frontend.bands)
+    lasting = np.maximum(_mean_product(ridges[1:], ridges[:-1]), 0) + 0.5
+    variances = np.concatenate([energy, change, _mean_product(ridges, ridges), lasting])
+    shape = spectrum - spectrum.sum() / len(spectrum)
+    colour = shape - _white_shape(frontend)
+    whiteness = 1 / (0.2 + np.sqrt(colour @ colour / len(colour)))
+    return np.concatenate([shape, np.log(variances + 0.01), [whiteness]])
+
+
+def for_places(textures: np.ndarray) -> np.ndarray:
+    """The part that a fingerprint is made from."""
+    return textures[..., :-1]
+
+
+def for_novelty(textures: np.ndarray, frontend: FrontEnd) -> np.ndarray:
+    """Without the shape, as a new microphone is no reason to say `unknown`."""
+    return textures[..., frontend.bands :]
 
 
 def closeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Minus the log distance of fingerprints. A microphone shifts both alike, and so cancels."""
     difference = first - second
     return -0.5 * np.log(np.vecdot(difference, difference) + 1e-3)
+
+
+def _mean_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("tb,tb->b", first, second) / len(first)
+
+
+@cache
+def _ridge_filter(bands: int) -> np.ndarray:
+    """Each inner band minus the mean of its two neighbours."""
+    unit = np.eye(bands, dtype=np.float32)
+    return unit[:, 1:-1] - (unit[:, 2:] + unit[:, :-2]) / 2
+
+
+@cache
+def _white_shape(frontend: FrontEnd) -> np.ndarray:
+    spectrum = 10 * np.log10(mel_filters(frontend).sum(0) + 1e-10)
+    return spectrum - spectrum.mean()

@@ -164,7 +164,7 @@ def _memory_file(run: Run, encoder: Encoder, memory: Memory, audio: Split) -> by
         labels=memory.labels.astype(np.int16),
         spectra=members @ textures.clean[:, : frontend.bands] / members.sum(1, keepdims=True),
         places=fit_places(textures),
-        novelty=fit_novelty(textures),
+        novelty=fit_novelty(textures, frontend),
         self_test=self_test_window(Embedder(encoder, frontend), frontend).embedding,
     )
     return content.getvalue()

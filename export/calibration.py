@@ -8,7 +8,7 @@ from edge.bundle import Calibration, Projection
 from edge.decision import softmax
 from edge.embedder import CLIP_HOP_SECONDS, WINDOW_SECONDS
 from edge.frontend import FrontEnd
-from edge.texture import closeness
+from edge.texture import closeness, for_novelty, for_places
 from export.checks import Candidate
 from export.embedding import windows_ending_at
 from export.textures import Textures, fit_novelty, fit_places, measure_textures
@@ -17,8 +17,8 @@ from train.inference import group_means
 from train.run import RunRecord
 
 LENGTHS_SECONDS = (1, 2, 3, 5, 10, 30)
-FAMILIAR_SHARE = 0.98  # of validation windows stay under the novelty limit
-FALSE_MATCH_SHARE = 0.005  # of windows pass for a given other place
+FAMILIAR_SHARE = 0.96  # of validation windows stay under the novelty limit
+FALSE_MATCH_SHARE = 0.007  # of windows pass for a given other place
 MATCH_SLOPE = 20.0
 MAX_COMPARED = 1000
 
@@ -28,7 +28,7 @@ def calibrate(
 ) -> Calibration:
     frontend = record.recipe.frontend
     temperatures = _temperatures(candidate, record, validation)
-    novelty = Projection(fit_novelty(training))
+    novelty = Projection(fit_novelty(training, frontend))
     limits = [_novelty_limit(novelty, validation, frontend, length) for length in temperatures]
     places = Projection(fit_places(training))
     return Calibration(
@@ -81,14 +81,15 @@ def _novelty_limit(
     novelty: Projection, excerpts: Sequence[Excerpt], frontend: FrontEnd, seconds: int
 ) -> float:
     textures = measure_textures(excerpts, frontend, min(seconds, WINDOW_SECONDS))
-    distances = np.linalg.norm(novelty(np.concatenate([textures.clean, textures.shifted])), axis=1)
+    familiar = for_novelty(np.concatenate([textures.clean, textures.shifted]), frontend)
+    distances = np.linalg.norm(novelty(familiar), axis=1)
     margin = 1 + 1 / len({excerpt.clip.recording for excerpt in excerpts})
     return float(np.quantile(distances, FAMILIAR_SHARE) * margin)
 
 
 def _match_threshold(places: Projection, textures: Textures) -> float:
     """Each excerpt plays an enrolment, and the windows of every other place try to pass for it."""
-    prints = places(textures.clean)
+    prints = places(for_places(textures.clean))
     enrolled = group_means(prints, textures.owners)
     own_places = textures.places[np.unique(textures.owners, return_index=True)[1]]
     impostors = [

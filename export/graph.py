@@ -80,7 +80,8 @@ def _without_traces(model: onnx.ModelProto) -> onnx.ModelProto:
     """
     graph = model.graph
     del graph.value_info[:]
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         del part.metadata_props[:]
     for value in (*graph.input, *graph.output):
         for axis in value.type.tensor_type.shape.dim:

@@ -8,7 +8,7 @@ import torch
 
 from edge.embedder import WINDOW_SECONDS
 from edge.frontend import FrontEnd
-from edge.texture import texture
+from edge.texture import for_novelty, for_places, texture
 from train.devices import SimulatedMicrophones
 from train.features import Excerpt
 from train.guessing import neighbourhoods
@@ -19,8 +19,8 @@ from train.recipe import Microphones
 OTHER_MICROPHONES = Microphones(
     colour_probability=1.0, hiss_probability=0.1, hum_probability=0.1, auto_gain_probability=0.1
 )
-FINGERPRINT_SIZE = 64
-PLACE_SHRINKAGE, NOVELTY_SHRINKAGE = 0.1, 0.02
+FINGERPRINT_SIZE = 48
+SHRINKAGE = 0.1
 LEAST_WEIGHT = 0.15  # of a direction in which the training places happen not to differ
 
 
@@ -44,28 +44,31 @@ def measure_textures(
         count = min(frontend.frames(seconds), excerpt.frames)
         crops = [excerpt.read(offset, count) for offset in excerpt.window_offsets(length)]
         frames = np.array(crops, np.float32)
-        clean += map(texture, frames)
-        shifted += map(texture, microphones(torch.from_numpy(frames)).numpy())
+        clean += [texture(own, frontend) for own in frames]
+        shifted += [texture(own, frontend) for own in microphones(torch.from_numpy(frames)).numpy()]
         owners += [index] * len(crops)
-    return Textures(*map(np.array, (clean, shifted, owners)), neighbourhoods(excerpts)[owners])
+    return Textures(
+        np.array(clean), np.array(shifted), np.array(owners), neighbourhoods(excerpts)[owners]
+    )
 
 
 def fit_places(textures: Textures) -> np.ndarray:
     """Discriminant analysis by place: it shrinks what varies within one, and keeps the rest."""
-    centres = group_means(textures.clean, textures.places)[textures.places]
-    spread = textures.clean.var(0)
-    whitening = _whitening(textures.clean - centres, PLACE_SHRINKAGE, 0.002 * spread)
+    clean = for_places(textures.clean)
+    centres = group_means(clean, textures.places)[textures.places]
+    spread = clean.var(0)
+    whitening = _whitening(clean - centres, SHRINKAGE, 0.002 * spread)
     between, directions = np.linalg.eigh(np.cov(centres @ whitening, rowvar=False))
-    weights = np.maximum((between / (1 + between)) ** 2, LEAST_WEIGHT)
+    weights = np.maximum((between.clip(min=0) / (1 + between)) ** 1.4, LEAST_WEIGHT)
     projection = (whitening @ directions * weights)[:, ::-1][:, :FINGERPRINT_SIZE]
-    return _table(textures.clean.mean(0), projection)
+    return _table(clean.mean(0), projection)
 
 
-def fit_novelty(textures: Textures) -> np.ndarray:
-    familiar = np.concatenate([textures.clean, textures.shifted])
+def fit_novelty(textures: Textures, frontend: FrontEnd) -> np.ndarray:
+    familiar = for_novelty(np.concatenate([textures.clean, textures.shifted]), frontend)
     origin = familiar.mean(0)
     # With few windows for its size, a covariance has only its diagonal to trust.
-    shrinkage = min(1, max(NOVELTY_SHRINKAGE, familiar.shape[1] / len(familiar)))
+    shrinkage = min(1, max(SHRINKAGE, familiar.shape[1] / len(familiar)))
     return _table(origin, _whitening(familiar - origin, shrinkage, 0))
 
 

@@ -1,6 +1,6 @@
 """The `[network]` table of a recipe."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -40,7 +40,7 @@ class MotionSettings(Settings, tag="motion", frozen=True):
     width: Width = 160  # of each step that is pooled
     embedding_size: Width = 48
     dropout: Share = 0.1
-    shape_share: Annotated[float, Meta(gt=0, lt=1)] = 0.35  # the spectrum's say in a decision
+    shape_share: Annotated[float, Meta(gt=0, lt=1)] = 0.3  # the spectrum's say in a decision
 
 
 NetworkSettings = Cnn10Settings | SeTransSettings | MotionSettings

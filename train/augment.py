@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 from torch.distributions import Beta
+from torch.nn import functional as F
 from torchaudio.transforms import FrequencyMasking, TimeMasking
 
 from edge.frontend import FrontEnd
@@ -27,6 +28,11 @@ class Augmenter(nn.Module):
         settings = self.settings
         if settings.band_shift:
             frames = warp_bands(frames, settings.band_shift)
+        if settings.grain:
+            frames = vary_grain(frames, settings.grain)
+        if settings.speckle_db:  # a codec's quantisation
+            strength = frames.new_empty(len(frames), 1, 1).uniform_(-1, 1).clamp(min=0)
+            frames = frames + settings.speckle_db * strength * torch.randn_like(frames)
         if self.microphones:
             frames = self.microphones(frames)
         if torch.rand(()) < settings.mixstyle_probability:
@@ -59,6 +65,17 @@ def warp_bands(frames: Tensor, most_bands: float) -> Tensor:
     low, high = frames.new_empty(2, len(frames), 1).uniform_(-most_bands, most_bands)
     source = (bands + (low / 2).lerp(high, bands / bands[-1])).clamp(0, len(bands) - 1)
     return frames @ (1 - (source[:, None] - bands[:, None]).abs()).clamp(min=0)
+
+
+def vary_grain(frames: Tensor, most: float) -> Tensor:
+    """Blur or sharpen along time and along bands, as codecs and noise reduction do."""
+    mean = frames.mean(1, keepdim=True)
+    swing = frames - mean
+    padded = F.pad(swing[:, None], (1, 1, 1, 1), "replicate")[:, 0]
+    in_time = (padded[:, :-2, 1:-1] + padded[:, 2:, 1:-1]) / 2 - swing
+    in_bands = (padded[:, 1:-1, :-2] + padded[:, 1:-1, 2:]) / 2 - swing
+    amounts = frames.new_empty(2, len(frames), 1, 1).uniform_(-most, most)
+    return frames + amounts[0] * in_time + amounts[1] * in_bands
 
 
 def _partners(frames: Tensor, alpha: float) -> tuple[Tensor, Tensor]:

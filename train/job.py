@@ -51,21 +51,25 @@ class Job:
         settings: Stage,
         pools: Sequence[Pool],
         step: Step,
-        rounds: int = 1,
+        round_of: tuple[int, int] = (1, 1),
         validate: bool = True,
     ) -> list[Point]:
-        """Train for one of the stage's `rounds`. An epoch is one pass over the last pool."""
+        """Train for the stage, or for round m of its n. An epoch is one pass over the last pool."""
         crop_frames = self.recipe.frontend.frames(settings.crop_seconds)
         crops = sum(max(1, round(e.frames / crop_frames)) for e in pools[-1].excerpts)
         epoch_steps = math.ceil(crops / pools[-1].batch_size)
         steps = min(settings.steps or math.inf, (settings.epochs or math.inf) * epoch_steps)
         steps *= self.recipe.refit.length if self.refitting else 1
+        number, rounds = round_of
+        steps = max(1, int(min(steps, self.max_steps or math.inf) / rounds))
         task = Task(
             title=checkpoint.stem,
             settings=settings,
             pools=pools,
             step=step,
-            steps=max(1, int(min(steps, self.max_steps or math.inf) / rounds)),
+            steps=steps,
+            steps_before=steps * (number - 1),
+            stage_steps=steps * rounds,
             epoch_steps=epoch_steps,
             crop_frames=crop_frames,
             cities=self.data.cities,

@@ -40,6 +40,8 @@ class Task:
     pools: Sequence[Pool]
     step: Step
     steps: int
+    steps_before: int  # in the stage's earlier rounds, which share one schedule
+    stage_steps: int
     epoch_steps: int
     crop_frames: int
     cities: Sequence[str]
@@ -122,7 +124,9 @@ def _run(
     for batches in bar:
         _seed(hash((task.seed, progress.step, process)), on_gpu)
         for group in optimizer.param_groups:
-            group["lr"] = task.settings.learning_rate * _rate(task, progress.step)
+            group["lr"] = task.settings.learning_rate * _rate(
+                task, task.steps_before + progress.step
+            )
         measures = task.step(model, [batch.to(accelerator.device) for batch in batches])
         optimizer.zero_grad()
         accelerator.backward(measures["loss"])
@@ -158,14 +162,14 @@ def _rate(task: Task, step: int) -> float:
     if settings.schedule == "step":
         return settings.decay ** (step // task.epoch_steps // settings.decay_epochs)
     if settings.schedule == "linear":
-        rise = (step + 1) / (WARM_UP_SHARE * task.steps)
-        return min(rise, 1, (1 - step / task.steps) / DECAY_SHARE)
+        rise = (step + 1) / (WARM_UP_SHARE * task.stage_steps)
+        return min(rise, 1, (1 - step / task.stage_steps) / DECAY_SHARE)
     return 1
 
 
 def _record(network: Network, task: Task, progress: Progress) -> Point | None:
     step, patient = progress.step, task.settings.patience_epochs
-    every = task.epoch_steps if patient else math.ceil(task.steps / VALIDATIONS)
+    every = task.epoch_steps if patient else math.ceil(task.stage_steps / VALIDATIONS)
     validating = task.validate and (step % every == 0 or step == task.steps)
     if not (validating or step % math.ceil(task.steps / CURVE_POINTS) == 0):
         return None

@@ -37,6 +37,8 @@ class Augment(Settings, frozen=True):
     mixstyle_probability: Share = 0.0
     mixstyle_alpha: Annotated[float, Meta(gt=0)] = 0.6
     band_shift: Amount = 0.0
+    grain: Share = 0.0
+    speckle_db: Amount = 0.0
     microphones: Microphones | None = None
 
 
@@ -74,7 +76,7 @@ class FixMatch(Stage, frozen=True):
 class PseudoLabel(Stage, frozen=True):
     rounds: Count = 1  # each labels the audio anew
     threshold: Share = 0.0
-    soft: bool = False
+    foreign_threshold: Share = 0.0  # for --unlabelled audio, which may be of other scenes
     agree_within_recording: bool = False
     alignment: Share = 0.0  # how far to move the pseudo-labels' mix of scenes to the labels'
 

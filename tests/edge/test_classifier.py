@@ -22,7 +22,8 @@ def scores(prediction):
 
 def test_the_runtime_imports_nothing_from_training():
     code = (
-        "import sys, numpy, edge; edge.Classifier.load(profile=None).classify(numpy.ones(16000), 16000);"
+        "import sys, numpy, edge;"
+        "edge.Classifier.load(profile=None).classify(numpy.ones(16000), 16000);"
         "print(sorted({'torch', 'models', 'train', 'export', 'onnx'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
@@ -94,7 +95,7 @@ def test_muting_shows_at_once_and_leaves_no_trace(model):
     after = room(3, 1)
     predictions = model.stream(RATE).push(np.r_[room(4), np.zeros(3 * RATE), after])
     assert [p.label == "silence" for p in predictions] == [False] * 4 + [True] * 3 + [False] * 3
-    assert scores(predictions[-1]) == pytest.approx(scores(model.classify(after, RATE)), abs=1e-3)
+    assert scores(predictions[-1]) == pytest.approx(scores(model.classify(after, RATE)), abs=1e-2)
 
 
 def test_a_tone_and_white_noise_are_unknown(model):

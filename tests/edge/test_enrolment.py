@@ -65,7 +65,8 @@ def test_a_running_stream_picks_up_another_processes_changes(model):
     stream, other = model.stream(RATE), Classifier.load(profile=model.profile.folder)
     stream.push(room(12, 1))
     other.enroll("study", room(20), RATE)
-    assert stream.push(room(1, 2))[-1].label == "study"
+    (prediction,) = stream.push(room(1, 2))
+    assert prediction.label == prediction.segment.label == "study"
     other.forget("study")
     assert "study" not in stream.push(room(1, 3))[-1].scores
 
@@ -144,7 +145,8 @@ def test_simultaneous_writers_lose_nothing(model):
 def test_a_kill_in_mid_write_loses_nothing(model):
     model.enroll("study", room(4), RATE)
     code = (
-        "import os, sys, edge; from tests.edge.sounds import room; os.fsync = lambda _: os._exit(9);"
+        "import os, sys, edge; from tests.edge.sounds import room;"
+        "os.fsync = lambda _: os._exit(9);"
         "edge.Classifier.load(profile=sys.argv[1]).enroll('half', room(4), 16000)"
     )
     assert subprocess.run([sys.executable, "-c", code, model.profile.folder]).returncode == 9

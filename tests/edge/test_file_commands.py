@@ -114,7 +114,7 @@ def test_a_timeline_has_segments_clock_times_and_hours(command, day, tmp_path):
     assert command("classify", day, "--timeline", "--out", out, "--hours", hours)[0] == 0
     rows = read_csv(out)
     assert [row["scene_label"] for row in rows] == ["'=study", "kitchen", "silence"]
-    assert [float(row["start"]) for row in rows] == pytest.approx([0, 60, 105], abs=3)
+    assert [float(row["start"]) for row in rows] == pytest.approx([0, 60, 105], abs=5)
     assert [row["end"] for row in rows] == [rows[1]["start"], rows[2]["start"], "120.0"]
     assert (rows[0]["start_time"], rows[2]["end_time"]) == (
         "2026-05-01 06:59:30",

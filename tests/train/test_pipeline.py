@@ -226,7 +226,7 @@ def test_two_processes_train_one_model(corpus, tmp_path):
 
 @pytest.mark.parametrize("module", ["train.all", "export.onnx"])
 def test_without_the_extra_the_install_command_is_named(module):
-    code = f"import sys, runpy; sys.modules['torch'] = None; runpy.run_module('{module}', run_name='__main__')"
+    code = f"import sys; sys.modules['torch'] = None; import {module}; {module}.main([])"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert 'pip install ".[train]"' in done.stderr

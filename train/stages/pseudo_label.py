@@ -23,16 +23,17 @@ def run(job: Job, network: Network, checkpoint: Path) -> list[Point]:
     labelled, unlabelled = data.split.labelled, data.split.unlabelled
     truth = one_hot(labelled, data.labels)
     step = target_step(settings, job.augmenter(settings.augment))
+    foreign = np.array([excerpt.clip.path in data.foreign_files for excerpt in unlabelled])
+    thresholds = np.maximum(settings.threshold, foreign * settings.foreign_threshold)
     curve: list[Point] = []
     for number in range(1, settings.rounds + 1):
         guesses = guess(excerpt_logits(network, unlabelled, data.cities), data, settings)
-        kept = guesses.max(1) >= settings.threshold
-        if not settings.soft:
-            guesses = np.eye(len(data.labels))[guesses.argmax(1)]
+        kept = guesses.max(1) >= thresholds
+        guesses = np.eye(len(data.labels))[guesses.argmax(1)]
         excerpts = [*labelled, *compress(unlabelled, kept)]
         pool = job.pool(settings, excerpts, np.concatenate([truth, guesses[kept]]))
         own = checkpoint.with_stem(f"{checkpoint.stem}-{number}")
         done = curve[-1]["step"] if curve else 0
-        for point in job.fit(network, own, settings, [pool], step, settings.rounds):
+        for point in job.fit(network, own, settings, [pool], step, (number, settings.rounds)):
             curve.append(point | {"step": done + point["step"], "kept": float(kept.mean())})
     return curve
