@@ -1,6 +1,6 @@
 """Lists of clips: from a manifest, a folder or a single file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -95,6 +95,31 @@ def write_submission(manifest: Path, labels: list[str | None], out: Path) -> Non
         at, header = len(header), [*header, LABEL_COLUMN[0]]
     rows = zip(table.rows, labels, strict=True)
     write_table(out, header, ([*row[:at], label, *row[at + 1 :]] for row, label in rows))
+
+
+def write_answers(
+    manifest: Path | None, clips: list[Clip], labels: list[str | None], out: Path
+) -> None:
+    """A submission: the clips' own manifest filled in, or else one in the challenge's columns."""
+    if manifest:
+        return write_submission(manifest, labels, out)
+    extra = ["location", "record_time"] if any(clip.record_time for clip in clips) else []
+    rows = (
+        [clip.name, *(getattr(clip, column) for column in extra), label]
+        for clip, label in zip(clips, labels, strict=True)
+    )
+    write_table(out, ["filename", *extra, "scene_label"], rows)
+
+
+def respelled(clips: list[Clip], labels: list[str]) -> list[Clip]:
+    """The clips, with their labels spelled as in `labels`."""
+    spellings = {label_key(label): label for label in labels}
+    return [
+        replace(clip, label=spellings.get(label_key(clip.label), clip.label))
+        if clip.label
+        else clip
+        for clip in clips
+    ]
 
 
 def overlap(train: list[Clip], test: list[Clip]) -> list[str]:

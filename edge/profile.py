@@ -5,6 +5,7 @@ writer cannot lose anything, and no lock is needed.
 """
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from edge.untrusted import MEGABYTE, member, read_record
 
 FORMAT = 1
 MARKER, TAKES, RECORD, AUDIO = "profile.json", "takes", "take.json", "audio.flac"
+ABANDONED_SECONDS = 3600
 MAX_AUDIO_BYTES = 16_384 * MEGABYTE
 
 
@@ -88,6 +90,7 @@ class Profile:
     def new_take(self) -> Iterator[Path]:
         """A folder to write AUDIO and RECORD in; it joins the profile if the block succeeds."""
         self.create()
+        self._sweep()
         with atomic(self._takes / f"{time.time_ns():020}-{os.urandom(4).hex()}") as draft:
             draft.mkdir()
             yield draft
@@ -97,8 +100,17 @@ class Profile:
         takes = [take for take in self.takes() if label_key(take.label) == label_key(label)]
         if not takes:
             raise HearsceneError(f"{label!r} is not enrolled in {self.folder}")
+        self._sweep()
         takes = takes[-1:] if last_only else takes
         for take in takes:
             with suppress(FileNotFoundError):  # another process forgot it first
                 remove(self._takes / take.id)
         return takes
+
+    def _sweep(self) -> None:
+        """Delete the audio of enrolments that were killed half-way."""
+        for draft in self._takes.glob(".*"):
+            with suppress(FileNotFoundError):  # its writer has just finished
+                changed = max(path.stat().st_mtime for path in [draft, *draft.glob("*")])
+                if time.time() - changed > ABANDONED_SECONDS:
+                    shutil.rmtree(draft, ignore_errors=True)

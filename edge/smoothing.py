@@ -82,7 +82,7 @@ class SceneTracker:
             if seconds - self._start >= WINDOW_SECONDS:  # the first full window has the last word
                 self._place = fingerprint
                 if _share(verdict, verdict.label) > 2 * _share(verdict, self._label):
-                    self._change(verdict.label, self._start, fingerprint)
+                    self._label, self._support, self._updates = verdict.label, 0, 0
         elif closeness(fingerprint, self._place) < self._threshold:
             self._away_seconds += 1
             if self._away_seconds >= WINDOW_SECONDS or self._spectrum_stepped():

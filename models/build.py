@@ -10,6 +10,8 @@ from models.network import Network
 from models.se_trans import SeTrans
 from models.settings import Cnn10Settings, NetworkSettings, SeTransSettings
 
+WIDE_CHANNELS = 64  # from here on, a CPU finds weight gradients slower with channels last
+
 
 def build_network(
     settings: NetworkSettings, frontend: FrontEnd, scenes: int, cities: int = 0
@@ -22,4 +24,6 @@ def build_network(
         network = SeTrans(settings, *sizes, cities)
     else:
         network = MotionNet(settings, *sizes)
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if torch.cuda.is_available() or settings.channels[0] < WIDE_CHANNELS:
+        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network

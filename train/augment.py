@@ -37,8 +37,8 @@ class Augmenter(nn.Module):
             frames = self.microphones(frames)
         if torch.rand(()) < settings.mixstyle_probability:
             frames = freq_mixstyle(frames, settings.mixstyle_alpha)
-        if len(self.masks):  # SpecAugment; a mask holds its band's mean
-            mean = frames.mean(1, keepdim=True)
+        if len(self.masks):  # SpecAugment
+            mean = frames.mean(1 if settings.mask_with == "clip_mean" else (0, 1), keepdim=True)
             frames = self.masks((frames - mean).mT[:, None])[:, 0].mT + mean
         return frames
 
@@ -47,6 +47,7 @@ class Augmenter(nn.Module):
         if not self.settings.mixup_alpha:
             return frames, targets
         share, other = _partners(frames, self.settings.mixup_alpha)
+        share = torch.maximum(share, 1 - share)  # so that the clip's city and time still fit
         return frames[other].lerp(frames, share), targets[other].lerp(targets, share[:, 0])
 
 
@@ -79,6 +80,6 @@ def vary_grain(frames: Tensor, most: float) -> Tensor:
 
 
 def _partners(frames: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
-    """Each clip's own share, which is the larger so that its city and time still fit."""
+    """Each clip's own share, and the clip that gives the rest."""
     share = Beta(alpha, alpha).sample((len(frames), 1, 1)).to(frames)
-    return torch.maximum(share, 1 - share), torch.randperm(len(frames))
+    return share, torch.randperm(len(frames))

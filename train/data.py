@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.errors import HearsceneError, log
 from edge.labels import label_key
-from edge.manifest import Clip, overlap
+from edge.manifest import Clip, overlap, respelled
 from train.corpora import load_corpus, merged_label
 from train.features import Excerpt, load_excerpts
 from train.recipe import Recipe
@@ -46,9 +46,9 @@ def load_data(
     corpus = load_corpus(target)
     own = {(clip.path, clip.start, clip.end) for clip in corpus.clips}
     foreign = [
-        replace(clip, label=None)
+        clip
         for path in unlabelled
-        for clip in load_corpus(path).clips
+        for clip in load_corpus(path, use_labels=False).clips
         if (clip.path, clip.start, clip.end) not in own
     ]
     clips = _one_recording_per_file(corpus.clips + foreign)
@@ -81,11 +81,7 @@ def load_data(
 
 def load_test(path: Path, data: Data) -> list[Clip]:
     """The test clips, with labels spelled as in training."""
-    spellings = {label_key(label): label for label in data.labels}
-    clips = [
-        replace(clip, label=clip.label and spellings.get(label_key(clip.label), clip.label))
-        for clip in load_corpus(path, "test").clips
-    ]
+    clips = respelled(load_corpus(path, "test").clips, data.labels)
     seen = data.clips + [excerpt.clip for corpus in data.pretraining for excerpt in corpus]
     if shared := overlap(seen, clips):
         message = "warning: %s: %d test recordings also appear in training, so it flatters: %s"

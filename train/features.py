@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -66,11 +67,10 @@ def load_excerpts(clips: Sequence[Clip], frontend: FrontEnd) -> list[Excerpt]:
 
     def locate(clip: Clip) -> str | None:
         try:
-            status = clip.path.stat()
+            source = _identity(clip.path)
         except OSError as error:
             faults.append(describe(error))
             return None
-        source = (str(clip.path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         key = hashlib.sha256(repr((settings, source, clip.start, clip.end)).encode()).hexdigest()
         return f"{folder}/{key[:2]}/{key[2:32]}.f16"
 
@@ -80,17 +80,30 @@ def load_excerpts(clips: Sequence[Clip], frontend: FrontEnd) -> list[Excerpt]:
                 out.writelines(_frames(clip, frontend, log_mel))
         except HearsceneError as error:
             faults.append(str(error))
+        except OSError as error:
+            advice = "HEARSCENE_CACHE chooses another folder; what is cached so far is kept"
+            raise HearsceneError(
+                f"cannot cache features in {folder}: {describe(error)}. {advice}"
+            ) from error
 
     files = [locate(clip) for clip in clips]
     pairs = [(file, clip) for file, clip in zip(files, clips, strict=True) if file]
     if not faults and (missing := {f: c for f, c in pairs if not os.access(f, os.F_OK)}):
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
             done = pool.map(compute, missing, missing.values())
             list(tqdm(done, "features", len(missing), unit="clip", leave=False, disable=None))
     if faults:
         shown = "; ".join(faults[:MAX_FAULTS_SHOWN])
         raise HearsceneError(f"{len(faults)} of {len(clips)} clips cannot be read: {shown}")
     return [excerpt for file, clip in pairs for excerpt in _excerpts(clip, file, frontend)]
+
+
+def _identity(path: Path) -> tuple[str, int, int, int]:
+    """A sample of the content catches a file that was replaced with its date kept."""
+    with path.open("rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        file.seek(status.st_size // 2)
+        return str(path), status.st_size, status.st_mtime_ns, zlib.crc32(file.read(4096))
 
 
 def _frames(clip: Clip, frontend: FrontEnd, log_mel: TorchLogMel) -> Iterator[bytes]:

@@ -13,18 +13,22 @@ from train.recipe import PseudoLabel
 
 AGREEING_EXCERPTS = 10  # at most 5 minutes: a day-long recording does not stay in one scene
 ALIGNMENT_PASSES = 50
+MIN_GROUPS_PER_SCENE = 3  # a few recordings are no sample of all the scenes
+MAX_BIAS = 1.5  # alignment settles doubts; it must not overrule a confident guess
 
 
 def guess(logits: np.ndarray, data: Data, settings: PseudoLabel) -> np.ndarray:
     """A distribution over scenes for each unlabelled excerpt."""
     excerpts = data.split.unlabelled
+    groups = neighbourhoods(excerpts)
     if settings.agree_within_recording:
-        groups = neighbourhoods(excerpts)
         logits = group_means(logits, groups)[groups]
     own = np.array([excerpt.clip.path not in data.foreign_files for excerpt in excerpts])
-    if settings.alignment and own.any():
+    if settings.alignment and len(set(groups[own])) >= MIN_GROUPS_PER_SCENE * len(data.labels):
         prior = one_hot(data.split.labelled, data.labels).mean(0)
-        logits = logits + own[:, None] * settings.alignment * alignment_bias(logits[own], prior)
+        bias = alignment_bias(logits[own], prior)
+        bias = (bias - np.median(bias)).clip(-MAX_BIAS, MAX_BIAS)
+        logits = logits + own[:, None] * settings.alignment * bias
     return softmax(logits)
 
 

@@ -40,14 +40,12 @@ def load_donor(path: Path, frontend: FrontEnd, data: Data) -> Donor:
     if path.is_dir():
         run = load_run(path)
         _require(path, run.record.recipe.frontend, frontend)
-        if data.split.held_recordings & {clip.recording for clip in run.clips()}:
-            # Its refit has heard our validation recordings; its earlier self may not have.
-            unheard = data.split.held_recordings <= set(run.record.held_recordings)
-            if not unheard:
-                log.warning("warning: %s has heard validation audio, which flatters it", path)
-            weights = run.network(validated=unheard).state_dict()
-        else:
-            weights = run.network().state_dict()
+        # Its refit may have heard our validation recordings where its earlier self has not.
+        earlier = bool(run.heard(data.split.held_clips(), validated=False))
+        if earlier and run.heard(data.split.held_clips(), validated=True):
+            log.warning("warning: %s has heard validation audio, which flatters it", path)
+            earlier = False
+        weights = run.network(validated=earlier).state_dict()
         return Donor(weights, run.record.labels, run.record.cities)
     return import_checkpoint(path, frontend)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 from accelerate import Accelerator
+from accelerate.utils import broadcast
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
@@ -26,7 +27,6 @@ VALIDATIONS = 4
 WARM_UP_SHARE = 0.05
 DECAY_SHARE = 0.7
 GPU_LOADERS = 4  # on a CPU, reading is a few percent of a step and workers would only take cores
-RESUMABLE = "The finished work is kept; the same command resumes it."
 
 # From the model and one batch per pool, to the loss and anything else worth a curve.
 Step = Callable[[nn.Module, list[Batch]], dict[str, Tensor]]
@@ -81,15 +81,13 @@ def fit(network: Network, task: Task, checkpoint: Path, accelerator: Accelerator
     model, stepper = accelerator.prepare(network, optimizer)
     try:
         _run(model, network, stepper, task, progress, save, accelerator)
-    except torch.OutOfMemoryError as error:
-        raise HearsceneError(
-            f"{task.title}: the GPU is out of memory. Free it, or lower batch_size. {RESUMABLE}"
-        ) from error
     finally:
         accelerator.unwrap_model(model, keep_fp32_wrapper=False)
         accelerator.free_memory()
     if progress.best_weights:
         network.load_state_dict(progress.best_weights)
+    for own in network.state_dict().values():  # each process has its own batch norm statistics
+        own.copy_(broadcast(own.contiguous()))
     progress.finished, progress.best_weights = True, None
     save()
     accelerator.wait_for_everyone()
@@ -134,7 +132,7 @@ def _run(
         if not all(map(math.isfinite, values)):
             raise HearsceneError(
                 f"{task.title}: the loss is NaN at step {progress.step + 1}. Lower this stage's "
-                f"learning_rate. {RESUMABLE}"
+                "learning_rate; the same command then goes on from the end of the stage before."
             )
         optimizer.step()
         progress.step += 1

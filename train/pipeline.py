@@ -14,7 +14,6 @@ from models.build import build_network
 from models.network import Network
 from train.checkpoints import load_checkpoint, save_checkpoint
 from train.job import Job
-from train.loop import RESUMABLE
 from train.plan import PlannedStage, digest, plan
 from train.report.figures import summarise
 from train.run import FORMAT, Run, RunRecord, is_finished, load_run, save_run
@@ -23,6 +22,7 @@ from train.stages import STAGES
 from train.transplant import Donor, transplant
 
 STAGES_FOLDER, DONE = "stages", "done.pt"
+RESUMABLE = "The finished work is kept; the same command resumes it."
 
 
 def train(job: Job, recipe_name: str, out: Path | None, runs: Path, donor: Donor | None) -> Run:
@@ -44,6 +44,9 @@ def train(job: Job, recipe_name: str, out: Path | None, runs: Path, donor: Donor
             _train(job, stages, folder, key, recipe_name, donor)
     except Timeout as error:
         raise HearsceneError(f"{folder}: another process is training it") from error
+    except torch.OutOfMemoryError as error:
+        cause = "the GPU is out of memory. Free it, or lower batch_size"
+        raise HearsceneError(f"{folder}: {cause}. {RESUMABLE}") from error
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise

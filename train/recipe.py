@@ -33,6 +33,7 @@ class Augment(Settings, frozen=True):
     time_mask_frames: Count = 64
     band_masks: Whole = 0
     band_mask_bands: Count = 8
+    mask_with: Literal["batch_mean", "clip_mean"] = "batch_mean"  # of the masked band
     mixup_alpha: Amount = 0.0
     mixstyle_probability: Share = 0.0
     mixstyle_alpha: Annotated[float, Meta(gt=0)] = 0.6

@@ -4,15 +4,16 @@ import ctypes
 import logging
 import platform
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, InitProcessGroupKwargs
 
 from edge.errors import HearsceneError, log
-from edge.manifest import Clip, is_manifest, write_submission
-from edge.table import write_table
+from edge.manifest import Clip, is_manifest, write_answers
+from train.corpora import tut
 from train.corpora.synthetic import generate
 from train.data import load_data, load_test
 from train.devices import response_curves
@@ -52,6 +53,8 @@ def carry_out(request: Request) -> Run:
     for option, stage in (("pretrain", "pretrain"), ("teacher", "distil")):
         if getattr(request, option) and stage not in recipe.stages:
             raise HearsceneError(f"--{option} needs a recipe with `{stage}` among its stages")
+    if request.microphones and not any(own.microphones for own in recipe.augment.values()):
+        raise HearsceneError("--microphones needs a recipe with [augment.NAME.microphones]")
     accelerator = _accelerator()
     with accelerator.main_process_first():  # it fills the feature cache for the others
         request = request if request.data else _with_synthetic_data(request)
@@ -89,11 +92,15 @@ def tune_for_cpu() -> None:
 
 def _accelerator() -> Accelerator:
     tune_for_cpu()
+    # The other processes wait while the first computes features or validates.
+    patient = [InitProcessGroupKwargs(timeout=timedelta(days=1))]
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
-        accelerator = Accelerator(mixed_precision="bf16" if native else "fp16")
+        accelerator = Accelerator(
+            mixed_precision="bf16" if native else "fp16", kwargs_handlers=patient
+        )
     else:
-        accelerator = Accelerator(cpu=True)
+        accelerator = Accelerator(cpu=True, kwargs_handlers=patient)
     if not accelerator.is_main_process:
         log.setLevel(logging.ERROR)
     return accelerator
@@ -121,10 +128,8 @@ def _test(
     guesses = Scorer(network, labelled, data.labels, data.cities, decision).guess(excerpts)
     answers = {guess.clip: getattr(guess, decision.by) for guess in guesses}
     out = run.folder / "predictions.csv"
-    if is_manifest(source):
-        write_submission(source, [answers.get(clip) for clip in clips], out)
-    else:
-        write_table(out, ["filename", "scene_label"], ((c.name, answers.get(c)) for c in clips))
+    manifest = source if is_manifest(source) and not tut.is_listing(source) else None
+    write_answers(manifest, clips, [answers.get(clip) for clip in clips], out)
     log.info("Predictions: %s", out)
     if not (known := [guess for guess in guesses if guess.clip.label]):
         return None

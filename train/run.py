@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from edge.errors import HearsceneError
-from edge.manifest import Clip
+from edge.manifest import Clip, overlap
 from edge.storage import atomic
 from edge.untrusted import MAX_ARRAY_BYTES, member, read_record
 from models.build import build_network
@@ -60,6 +60,11 @@ class Run:
         except msgspec.DecodeError as error:
             raise HearsceneError(f"{path}: is damaged: {error}") from error
         return [Clip(self.folder / row[0], *row[1:]) for row in rows]
+
+    def heard(self, clips: list[Clip], validated: bool) -> list[str]:
+        """Those recordings or files of `clips` that the network was trained on."""
+        held = set(self.record.held_recordings) if validated else set()
+        return overlap([clip for clip in self.clips() if clip.recording not in held], clips)
 
     def split(self, validated: bool) -> Split:
         """The audio as that network was given it."""

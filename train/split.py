@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
+from edge.manifest import Clip
 from train.features import Excerpt
 
 
@@ -15,6 +16,9 @@ class Split(NamedTuple):
     validation: list[Excerpt]
     held_recordings: set[str]
     unvalidated: list[str]  # scenes split by time, whose accuracy says nothing about new places
+
+    def held_clips(self) -> list[Clip]:
+        return [e.clip for e in self.validation if e.clip.recording in self.held_recordings]
 
 
 def split(
@@ -27,13 +31,7 @@ def split(
             by_scene[excerpt.clip.label].append(excerpt)
     if held is None:
         held = _choose_recordings(by_scene, share) if share else set()
-    held_files = {e.clip.path for e in excerpts if e.clip.recording in held}
-    unlabelled = [
-        e
-        for e in excerpts
-        if not e.clip.label and e.clip.recording not in held and e.clip.path not in held_files
-    ]
-    result = Split([], unlabelled, [], held, [])
+    result = Split([], [], [], held, [])
     for scene, own in sorted(by_scene.items()):
         kept = [excerpt for excerpt in own if excerpt.clip.recording not in held]
         validation = [excerpt for excerpt in own if excerpt.clip.recording in held]
@@ -43,6 +41,10 @@ def split(
                 kept, validation = _by_time(own, share, min_frames)
         result.labelled.extend(kept)
         result.validation.extend(validation)
+    # Also for a scene split by time: its unlabelled audio may hold the very seconds held out.
+    recordings = {excerpt.clip.recording for excerpt in result.validation}
+    files = {excerpt.clip.path for excerpt in excerpts if excerpt.clip.recording in recordings}
+    result.unlabelled.extend(e for e in excerpts if not e.clip.label and e.clip.path not in files)
     return result
 
 

@@ -15,9 +15,8 @@ from edge.commands.options import (
     with_progress,
 )
 from edge.errors import HearsceneError, describe, log
-from edge.manifest import Clip, is_manifest, read_clips, write_submission
+from edge.manifest import Clip, is_manifest, read_clips, write_answers
 from edge.prediction import Prediction
-from edge.table import write_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -83,11 +82,9 @@ def _classify(model: Classifier, clips: list[Clip], arguments: Namespace) -> int
         predictions = _printed(clips, predictions, arguments.json)
     scenes = [prediction.scene if prediction else None for prediction in predictions]
     if arguments.out:
-        if len(arguments.paths) == 1 and is_manifest(arguments.paths[0]):
-            write_submission(arguments.paths[0], scenes, arguments.out)
-        else:
-            rows = zip((clip.name for clip in clips), scenes, strict=True)
-            write_table(arguments.out, ["filename", "scene_label"], rows)
+        first, *others = arguments.paths
+        manifest = first if is_manifest(first) and not others else None
+        write_answers(manifest, clips, scenes, arguments.out)
         log.info("Wrote %s.", arguments.out)
     return len(scenes) - scenes.count(None)
 

@@ -12,8 +12,7 @@ from edge.commands.options import (
     with_progress,
 )
 from edge.errors import HearsceneError, log
-from edge.labels import label_key
-from edge.manifest import read_class_folders, read_clips
+from edge.manifest import read_class_folders, read_clips, respelled
 from edge.metrics import calibration_error, class_accuracies, macro_accuracy
 from edge.prediction import UNKNOWN
 
@@ -32,8 +31,7 @@ def run(arguments: Namespace) -> None:
     clips = [clip for clip in listed if clip.label]
     if not clips:
         raise HearsceneError(f"{source}: has no labelled clips to evaluate on")
-    spellings = {label_key(label): label for label in model.labels}
-    labels = [spellings.get(label_key(str(clip.label)), str(clip.label)) for clip in clips]
+    labels = [str(clip.label) for clip in respelled(clips, model.labels)]
     if strange := sorted(set(labels) - set(model.labels)):
         log.warning("warning: the model does not know, so always misses: %s", ", ".join(strange))
     predictions = with_progress(classify_clips(model, clips, arguments.city), len(clips))

@@ -15,7 +15,11 @@ def saved_as(path, network, key, names, **extra):
     weights = network.state_dict()
     for ours, theirs in names.items():
         weights = {name.replace(ours, theirs): value for name, value in weights.items()}
-    torch.save({key: weights | extra, "sampler": {"order": np.arange(3)}}, path)
+    if key == "model":  # PANNs: the old format, with NumPy arrays beside the weights
+        state = {key: weights | extra, "sampler": {"order": np.arange(3)}}
+        torch.save(state, path, _use_new_zipfile_serialization=False)
+    else:
+        torch.save({key: weights}, path)
     return path
 
 
@@ -82,4 +86,14 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
     torch.save({"model": Leaves()}, tmp_path / "bad.pth")
     with pytest.raises(HearsceneError, match="more than plain weights"):
         load_checkpoint(tmp_path / "bad.pth")
+    torch.save({"model": Leaves()}, tmp_path / "old.pth", _use_new_zipfile_serialization=False)
+    with pytest.raises(HearsceneError, match="not a usable checkpoint"):
+        import_checkpoint(tmp_path / "old.pth", PANNS_FRONTEND)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_truncated_checkpoint_is_refused(panns):
+    _, path = panns
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(HearsceneError, match=r"Cnn10\.pth.*ends early"):
+        load_checkpoint(path)

@@ -171,3 +171,19 @@ def test_intervals_count_recordings_not_clips():
     by_clip = bootstrap_interval(truth, predicted, [str(n) for n in range(400)])
     by_recording = bootstrap_interval(truth, predicted, [str(n // 100) for n in range(400)])
     assert np.ptp(by_clip) < 0.15 < 0.5 < np.ptp(by_recording)
+
+
+@pytest.mark.parametrize("recordings", [1, 40])
+def test_alignment_never_overrules_confident_guesses(recordings):
+    unlabelled = [excerpt(None, str(index)) for index in range(recordings)]
+    labelled = [excerpt("a", "1")] * 5 + [excerpt("b", "2")]
+    parts = Split(labelled, unlabelled, [], set(), [])
+    data = SimpleNamespace(split=parts, labels=["a", "b"], foreign_files=set())
+    guesses = guess(np.tile([0.0, 4], (recordings, 1)), data, PseudoLabel(alignment=1))
+    assert guesses.argmax(1).all()
+
+
+def test_a_recording_split_by_time_gives_no_unlabelled_audio():
+    labelled = [excerpt(scene, "day", index) for index, scene in enumerate("aabb")]
+    parts = split([*labelled, excerpt(None, "day", 9), excerpt(None, "night")], 0.2, 40)
+    assert [e.clip.recording for e in parts.unlabelled] == ["night"]

@@ -23,16 +23,22 @@ class Corpus:
     recordings_known: bool
 
 
-def load_corpus(path: Path, split: Literal["train", "test"] = "train") -> Corpus:
+def load_corpus(
+    path: Path, split: Literal["train", "test"] = "train", use_labels: bool = True
+) -> Corpus:
     """Read the corpus at `path`. `split` chooses the part of an official corpus that has two."""
     if not path.exists():
         raise HearsceneError(f"{path}: no such file or folder")
     name, clips = _read(path, split)
     if not clips:
         raise HearsceneError(f"{path}: holds no {split} clips")
+    clips = clips if use_labels else [replace(clip, label=None) for clip in clips]
     labelled = [clip for clip in clips if clip.label]
     # A file that is cut into stretches is itself a recording.
     known = all(clip.recording or clip.end for clip in labelled or clips)
+    if known and (stamped := [c for c in clips if c.recording == f"{c.location} {c.record_time}"]):
+        # A recorder that stamps every file anew has said nothing about which belong together.
+        known = len({clip.recording for clip in stamped}) < len(stamped)
     if split == "train":
         _refuse_reserved_labels(path, clips)
         if labelled and not known:

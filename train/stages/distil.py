@@ -28,8 +28,7 @@ def check_teacher(teacher: Run, data: Data) -> None:
     known = {label_key(label) for label in teacher.record.labels}
     if missing := [label for label in data.labels if label_key(label) not in known]:
         raise HearsceneError(f"{teacher.folder}: cannot teach {', '.join(missing)}: it lacks them")
-    heard = {clip.recording for clip in teacher.clips()} - set(teacher.record.held_recordings)
-    if leaked := heard & data.split.held_recordings:
+    if leaked := teacher.heard(data.split.held_clips(), validated=True):
         raise HearsceneError(
             f"{teacher.folder}: was trained on {len(leaked)} of this run's validation recordings, "
             "so the student's confidence could not be trusted. Train it on the same labelled "

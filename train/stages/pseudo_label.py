@@ -4,6 +4,8 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import torch
+from accelerate.utils import broadcast
 
 from models.network import Network
 from train.data import one_hot
@@ -27,7 +29,9 @@ def run(job: Job, network: Network, checkpoint: Path) -> list[Point]:
     thresholds = np.maximum(settings.threshold, foreign * settings.foreign_threshold)
     curve: list[Point] = []
     for number in range(1, settings.rounds + 1):
-        guesses = guess(excerpt_logits(network, unlabelled, data.cities), data, settings)
+        logits = torch.from_numpy(excerpt_logits(network, unlabelled, data.cities))
+        # Processes that rounded differently would keep other excerpts, and fall out of step.
+        guesses = guess(broadcast(logits.to(job.accelerator.device)).cpu().numpy(), data, settings)
         kept = guesses.max(1) >= thresholds
         guesses = np.eye(len(data.labels))[guesses.argmax(1)]
         excerpts = [*labelled, *compress(unlabelled, kept)]

@@ -10,14 +10,14 @@ from edge.live.events import Status, iso_time
 class Lines:
     def __init__(self, file: TextIO, as_json: bool, only_changes: bool) -> None:
         self._file, self._as_json, self._only_changes = file, as_json, only_changes
-        self._segment_start: float | None = None
+        self._scene: tuple[str, float] | None = None
 
     def update(self, status: Status) -> None:
         prediction = status.prediction
         segment = prediction and prediction.segment
-        before, self._segment_start = self._segment_start, segment.start if segment else None
+        before, self._scene = self._scene, (segment.label, segment.start) if segment else None
         shown = segment if self._only_changes else prediction
-        if not shown or (self._only_changes and self._segment_start == before):
+        if not shown or (self._only_changes and self._scene == before):
             return
         if self._as_json:
             line = json.dumps(

@@ -12,7 +12,6 @@ from edge.errors import HearsceneError, log
 from edge.live.events import Status, iso_time
 from edge.live.outputs.broker import Broker
 from edge.live.outputs.home_assistant import Sensor
-from edge.prediction import RESERVED_LABELS, UNKNOWN
 
 REFRESH_SECONDS = 30.0  # Home Assistant stores every message, often on an SD card too
 KEEPALIVE_SECONDS = 30
@@ -66,8 +65,7 @@ class Mqtt:
             self._retain(self._sensor.availability_topic, "offline")
             return
         self._announce(list(prediction.scores))
-        # A forgotten label lingers as the steady scene, and Home Assistant would reject it.
-        scene = segment.label if segment.label in (*self._labels, *RESERVED_LABELS) else UNKNOWN
+        scene = segment.label
         if scene == self._scene and time.monotonic() - self._refreshed_at < REFRESH_SECONDS:
             return
         self._scene, self._refreshed_at = scene, time.monotonic()

@@ -60,7 +60,8 @@ class Timeline:
             self._mark_unsaved(row)
             row = None
         self._current = row = row or Row(segment.label, start, end, segment.confidence)
-        row.end, row.confidence = max(end, row.start), segment.confidence
+        row.label, row.confidence = segment.label, segment.confidence
+        row.end = max(end, row.start)
         self._mark_unsaved(row)
         self._origin, self._segment_start = origin, segment.start
 
