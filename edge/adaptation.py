@@ -7,9 +7,9 @@ from edge.embedder import WINDOW_SECONDS, Window
 
 FORGETTING = 0.02  # per window, within one scene
 TRUST_WINDOWS = 2.0
-TRUST_SCENES = 2.0
+TRUST_SCENES = 4.0
 MIN_CONFIDENCE = 0.9
-ENTRIES_PER_SCENE = 4
+ENTRIES_PER_SCENE = 1  # more lets a scene that was heard for long draw the others in
 
 
 class Adaptation:
@@ -47,7 +47,7 @@ class Adaptation:
         self.correction_db = -colour.astype(np.float32)
 
     def _remember(self, window: Window, scene: int) -> None:
-        """AdaNPC (Zhang et al., 2023), with a few recent entries per scene."""
+        """AdaNPC (Zhang et al., 2023), keeping only each scene's newest entries."""
         self._entries[scene] = [window.embedding, *self._entries[scene]][:ENTRIES_PER_SCENE]
         labels = np.repeat(np.arange(len(self._entries)), [len(own) for own in self._entries])
         embeddings = np.array([entry for own in self._entries for entry in own])

@@ -97,12 +97,12 @@ class SimulatedMicrophones(nn.Module):
     def _with_hiss(self, frames: Tensor) -> Tensor:
         level = frames.mean((1, 2), keepdim=True) - self._uniform(frames, 3, 30)
         tilt = self._uniform(frames, 0, 1)  # from pink to white
-        return _added(frames, level + tilt * self.white + self.wobble * torch.randn_like(frames))
+        return added(frames, level + tilt * self.white + self.wobble * torch.randn_like(frames))
 
     def _with_hum(self, frames: Tensor) -> Tensor:
         level = frames.mean(1, keepdim=True).amax(2, keepdim=True) - self._uniform(frames, -5, 20)
         hums = self.hums[torch.randint(len(self.hums), (len(frames),))]
-        return _added(frames, level + hums[:, None])
+        return added(frames, level + hums[:, None])
 
     def _with_auto_gain(self, frames: Tensor) -> Tensor:
         level = _level(frames).mT
@@ -131,7 +131,7 @@ def _level(frames: Tensor) -> Tensor:
     return torch.logsumexp(frames * NEPERS, 2, keepdim=True) / NEPERS
 
 
-def _added(first_db: Tensor, second_db: Tensor) -> Tensor:
+def added(first_db: Tensor, second_db: Tensor) -> Tensor:
     return torch.logaddexp(first_db * NEPERS, second_db * NEPERS) / NEPERS
 
 
