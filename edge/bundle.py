@@ -12,7 +12,7 @@ from edge.embedder import Embedder, Window
 from edge.encoder import Encoder, EncoderSpec
 from edge.errors import HearsceneError
 from edge.frontend import FrontEnd
-from edge.memory import Memory, Vote
+from edge.memory import Memory, Vote, softmax
 from edge.situation import Situation
 from edge.texture import for_novelty, for_places
 from edge.untrusted import MAX_ARRAY_BYTES, member, read_arrays, read_record
@@ -79,6 +79,15 @@ class Bundle:
 
     def embedder(self) -> Embedder:
         return Embedder(self.encoder, self.description.frontend)
+
+    def scene_evidence(self, window: Window, memory: Memory) -> np.ndarray:
+        by_head = self.description.decision == "head"
+        return window.logits if by_head else memory.vote(window.embedding)
+
+    def scores(self, evidence: np.ndarray, seconds: float) -> np.ndarray:
+        """Calibrated for this much audio."""
+        calibration = self.description.calibration
+        return softmax(evidence / np.interp(seconds, calibration.seconds, calibration.temperatures))
 
     def fingerprint(self, window: Window) -> np.ndarray:
         """A point that is near those of other windows of the same place, and of no other."""

@@ -164,7 +164,7 @@ class Classifier:
         if not seconds:
             raise HearsceneError("there is no audio to enrol")
         takes = map(self.profile.take, set(self.profile.take_ids()) - old_ids)
-        added = np.concatenate([self._enrolled.prototypes(t) for t in takes if t.label == label])
+        added = [self._enrolled.prototypes(take) for take in takes if take.label == label]
         threshold = self.bundle.description.calibration.match_threshold
         return Enrolment(label, seconds, before.lookalike(label, added, threshold))
 

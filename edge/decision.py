@@ -9,7 +9,7 @@ from edge.bundle import Bundle
 from edge.embedder import Window
 from edge.enrolled import Places
 from edge.errors import HearsceneError
-from edge.memory import Memory
+from edge.memory import Memory, softmax
 from edge.prediction import SILENCE, UNKNOWN
 
 
@@ -25,11 +25,6 @@ class Verdict(NamedTuple):
     label: str
     confidence: float
     scores: dict[str, float]
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
-    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def mean_evidence(windows: Iterable[Evidence]) -> Evidence | None:
@@ -49,18 +44,14 @@ class Judge:
         self.labels = places.enrolled if only_enrolled else places.labels
 
     def weigh(self, window: Window, fingerprint: np.ndarray, memory: Memory) -> Evidence:
-        by_head = self._bundle.description.decision == "head"
-        scenes = window.logits if by_head else memory.vote(window.embedding)
-        return Evidence(scenes, self.places.match(fingerprint), self._bundle.novelty(window))
-
-    def shipped_scores(self, evidence: Evidence, seconds: float) -> np.ndarray:
-        calibration = self._bundle.description.calibration
-        temperature = np.interp(seconds, calibration.seconds, calibration.temperatures)
-        return softmax(evidence.scenes / temperature)
+        scenes, matches = self._bundle.scene_evidence(window, memory), np.empty(0)
+        if self.places.enrolled:
+            matches = self.places.match(fingerprint, self._bundle.scores(scenes, window.seconds))
+        return Evidence(scenes, matches, self._bundle.novelty(window))
 
     def decide(self, evidence: Evidence, seconds: float) -> Verdict:
         calibration = self._bundle.description.calibration
-        scores = self.shipped_scores(evidence, seconds)
+        scores = self._bundle.scores(evidence.scenes, seconds)
         if self.places.enrolled:
             log_odds = calibration.match_slope * (evidence.matches - calibration.match_threshold)
             scores = self._with_enrolled(scores, log_odds)

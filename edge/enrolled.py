@@ -3,6 +3,7 @@
 import io
 import threading
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,24 @@ from edge.texture import closeness
 from edge.untrusted import MAX_ARRAY_BYTES, member, read_arrays
 
 WINDOWS_PER_PROTOTYPE = 5  # 30 s
+AGREEMENT_WEIGHT = 0.1
 LOOKALIKE_MARGIN = 0.4  # a rival that only just matches still loses to the right label
 MAX_PROTOTYPES_PER_TAKE = 32  # so that an hour-long take does not slow every prediction
+
+
+class Prototypes(NamedTuple):
+    """A take, as one row for each stretch of it."""
+
+    fingerprints: np.ndarray
+    scores: np.ndarray  # for the bundle's own scenes
 
 
 class Places:
     """An unchanging view of the enrolled labels, safe to use while another thread enrols."""
 
-    def __init__(self, shipped: list[str], takes: list[tuple[Take, np.ndarray]]) -> None:
+    def __init__(self, shipped: list[str], takes: list[tuple[Take, Prototypes]]) -> None:
         spellings = {label_key(label): label for label in shipped}
-        groups: dict[str, list[np.ndarray]] = {}
+        groups: dict[str, list[Prototypes]] = {}
         self.seconds: dict[str, float] = {}
         for take, prototypes in takes:
             label = spellings.setdefault(label_key(take.label), take.label)
@@ -38,19 +47,25 @@ class Places:
         self.labels = list(dict.fromkeys([*shipped, *groups]))
         position = {label: index for index, label in enumerate(self.labels)}
         self.positions = np.array([position[label] for label in groups], int)
-        stacks = [np.concatenate(group) for group in groups.values()]
-        self._prototypes = np.concatenate(stacks) if stacks else np.empty((0, 0))
-        self._starts = np.cumsum([0, *map(len, stacks)])[:-1]
+        own = [part for group in groups.values() for part in group]
+        if own:
+            self._fingerprints = np.concatenate([part.fingerprints for part in own])
+            self._root_scores = np.sqrt(np.concatenate([part.scores for part in own]))
+        sizes = [sum(len(part.scores) for part in group) for group in groups.values()]
+        self._starts = np.cumsum([0, *sizes])[:-1]
 
-    def match(self, fingerprint: np.ndarray) -> np.ndarray:
-        """The closeness of each enrolled label."""
+    def match(self, fingerprint: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """The closeness of each enrolled label, less if the model hears another scene."""
+        agreement = self._root_scores @ np.sqrt(scores)
+        doubt = AGREEMENT_WEIGHT * np.log(agreement + 0.1)
+        return np.maximum.reduceat(closeness(self._fingerprints, fingerprint) + doubt, self._starts)
+
+    def lookalike(self, label: str, takes: list[Prototypes], threshold: float) -> str | None:
+        """The other label that `takes` could be mistaken for, if any."""
         if not self.enrolled:
-            return np.empty(0, np.float32)
-        return np.maximum.reduceat(closeness(self._prototypes, fingerprint), self._starts)
-
-    def lookalike(self, label: str, prototypes: np.ndarray, threshold: float) -> str | None:
-        """The other label that `prototypes` could be mistaken for, if any."""
-        matches = np.max([self.match(prototype) for prototype in prototypes], axis=0)
+            return None
+        rows = (row for take in takes for row in zip(*take, strict=True))
+        matches = np.max([self.match(*row) for row in rows], axis=0)
         rivals = {
             name: own for name, own in zip(self.enrolled, matches, strict=True) if name != label
         }
@@ -63,9 +78,10 @@ class Enrolled:
         self._bundle, self._profile = bundle, profile
         checksums = bundle.description.checksums
         self._cache_name = f"{checksums[GRAPH]}{checksums[MEMORY]}.npz"
+        self._widths = (bundle.fingerprint_size, len(bundle.description.labels))
         self._lock = threading.Lock()
         self._ids: list[str] = []
-        self._loaded: dict[str, tuple[Take, np.ndarray] | None] = {}
+        self._loaded: dict[str, tuple[Take, Prototypes] | None] = {}
         self._places = Places(bundle.description.labels, [])
 
     def current(self) -> Places:
@@ -82,23 +98,25 @@ class Enrolled:
                 self._ids, self._places = ids, Places(self._bundle.description.labels, takes)
             return self._places
 
-    def prototypes(self, take: Take) -> np.ndarray:
+    def prototypes(self, take: Take) -> Prototypes:
         """From the cache beside the audio, or embedded anew when the model has changed."""
         folder = take.audio.parent
         with suppress(HearsceneError, KeyError):
             path = member(folder, self._cache_name, MAX_ARRAY_BYTES)
-            cached = read_arrays(path, path.read_bytes())["prototypes"]
-            if cached.shape[1:] == (self._bundle.fingerprint_size,) and len(cached):
-                return cached
+            arrays = read_arrays(path, path.read_bytes())
+            cached = Prototypes(arrays["fingerprints"], arrays["scores"])
+            rows = max(1, cached.scores.size // self._widths[1])
+            if [part.shape for part in cached] == [(rows, width) for width in self._widths]:
+                return cached._replace(scores=cached.scores.clip(0, 1))
         prototypes = self._embed(take)
         content = io.BytesIO()
-        np.savez(content, prototypes=prototypes)
+        np.savez(content, **prototypes._asdict())
         if folder.exists():  # not forgotten meanwhile
             with suppress(OSError), atomic(folder / self._cache_name, durable=False) as draft:
                 draft.write_bytes(content.getvalue())  # a read-only profile still works
         return prototypes
 
-    def _load(self, take_id: str) -> tuple[Take, np.ndarray] | None:
+    def _load(self, take_id: str) -> tuple[Take, Prototypes] | None:
         assert self._profile
         try:
             take = self._profile.take(take_id)
@@ -107,13 +125,18 @@ class Enrolled:
             log.warning("warning: an enrolment is left out: %s", describe(error))
             return None
 
-    def _embed(self, take: Take) -> np.ndarray:
-        frontend = self._bundle.description.frontend
+    def _embed(self, take: Take) -> Prototypes:
+        bundle, frontend = self._bundle, self._bundle.description.frontend
         rate, blocks = read_audio(take.audio)
         seconds = condition(blocks, rate, frontend.sample_rate)
-        windows = clip_windows(self._bundle.encoder, frontend, seconds, Situation())
-        prints = np.array([self._bundle.fingerprint(window) for window in windows])
-        if not len(prints):
+        rows = []
+        for window in clip_windows(bundle.encoder, frontend, seconds, Situation()):
+            evidence = bundle.scene_evidence(window, bundle.memory)
+            rows.append((bundle.fingerprint(window), bundle.scores(evidence, window.seconds)))
+        if not rows:
             raise HearsceneError(f"{take.audio}: is silent")
-        count = min(-(-len(prints) // WINDOWS_PER_PROTOTYPE), MAX_PROTOTYPES_PER_TAKE)
-        return np.array([part.mean(axis=0) for part in np.array_split(prints, count)])
+        count = min(-(-len(rows) // WINDOWS_PER_PROTOTYPE), MAX_PROTOTYPES_PER_TAKE)
+        return Prototypes._make(
+            np.array([part.mean(axis=0) for part in np.array_split(column, count)], np.float32)
+            for column in map(np.array, zip(*rows, strict=True))
+        )

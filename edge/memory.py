@@ -6,6 +6,11 @@ import numpy as np
 from msgspec import Meta, Struct
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
 class Vote(Struct, frozen=True, forbid_unknown_fields=True):
     # `sum`: Huang et al., equation 5. `fair`: each scene's own nearest entries, averaged.
     rule: Literal["sum", "fair"] = "fair"

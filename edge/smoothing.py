@@ -14,10 +14,10 @@ from edge.texture import closeness
 SETTLE_SECONDS = 3
 SILENCE_SECONDS = 2
 REHEARD_SECONDS = 8
-MOVED_MARGIN = 0.35  # in closeness, under the threshold for one place
+MOVED_MARGIN = 0.4  # in closeness, under the threshold for one place
 MOVED_LEAD = 0.1
 PLACE_MEMORY_SECONDS = 30
-PATIENCE = 35.0  # a lead in score, summed over seconds
+PATIENCE = 40.0  # a lead in score, summed over seconds
 WEARINESS = 0.15  # a lead smaller than this never adds up
 ENROLLED_HASTE = 6.0  # activities in one room are what users enrol, and they sound much alike
 HINDSIGHT_SECONDS = 300

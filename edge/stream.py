@@ -82,7 +82,7 @@ class Stream:
             return None
         heard, evidence = self._weigh(window)
         if self._adaptation and heard.verdict.label != UNKNOWN and self._adaptation.due(window):
-            self._adaptation.learn(window, self._judge.shipped_scores(evidence, window.seconds))
+            self._adaptation.learn(window, self._bundle.scores(evidence.scenes, window.seconds))
         return heard
 
     def _rehear(self, seconds: int) -> Heard:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge.bundle import Calibration, Projection
-from edge.decision import softmax
 from edge.embedder import CLIP_HOP_SECONDS, WINDOW_SECONDS
 from edge.frontend import FrontEnd
+from edge.memory import softmax
 from edge.texture import closeness, for_novelty, for_places
 from export.checks import Candidate
 from export.embedding import windows_ending_at

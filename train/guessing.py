@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.decision import softmax
+from edge.memory import softmax
 from train.data import Data, one_hot
 from train.features import Excerpt
 from train.inference import group_means

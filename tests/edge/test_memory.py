@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from edge.decision import softmax
-from edge.memory import Memory, Vote
+from edge.memory import Memory, Vote, softmax
 from edge.metrics import calibration_error, macro_accuracy
 
 

@@ -10,11 +10,11 @@ import torch
 from torch.nn import functional as F
 
 from edge import Classifier, HearsceneError
-from edge.decision import softmax
 from edge.embedder import Embedder
 from edge.encoder import Encoder
 from edge.frontend import FrontEnd
 from edge.manifest import read_manifest
+from edge.memory import softmax
 from edge.situation import Situation
 from export import onnx as command
 from export.build import export_bundle

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from edge.decision import softmax
 from edge.frontend import FrontEnd
 from edge.manifest import Clip
+from edge.memory import softmax
 from tests.edge.sounds import write
 from train.augment import Augmenter, freq_mixstyle
 from train.bank import condense

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.decision import softmax
 from edge.errors import HearsceneError
 from edge.labels import label_key
 from edge.manifest import Clip
+from edge.memory import softmax
 from models.network import Network
 from train.data import Data, one_hot
 from train.features import Excerpt, load_excerpts
