@@ -21,6 +21,7 @@ from edge.untrusted import MAX_ARRAY_BYTES, member, read_arrays
 
 WINDOWS_PER_PROTOTYPE = 5  # 30 s
 AGREEMENT_WEIGHT = 0.1
+NEIGHBOUR_MARGIN = 0.6  # overlapping windows are this much closer than separate ones
 LOOKALIKE_MARGIN = 0.4  # a rival that only just matches still loses to the right label
 MAX_PROTOTYPES_PER_TAKE = 32  # so that an hour-long take does not slow every prediction
 
@@ -30,6 +31,7 @@ class Prototypes(NamedTuple):
 
     fingerprints: np.ndarray
     scores: np.ndarray  # for the bundle's own scenes
+    slack: np.ndarray  # closeness granted to a sound that varies more than training places do
 
 
 class Places:
@@ -50,6 +52,7 @@ class Places:
         own = [part for group in groups.values() for part in group]
         if own:
             self._fingerprints = np.concatenate([part.fingerprints for part in own])
+            self._slack = np.concatenate([part.slack for part in own])
             self._root_scores = np.sqrt(np.concatenate([part.scores for part in own]))
         sizes = [sum(len(part.scores) for part in group) for group in groups.values()]
         self._starts = np.cumsum([0, *sizes])[:-1]
@@ -57,14 +60,14 @@ class Places:
     def match(self, fingerprint: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The closeness of each enrolled label, less if the model hears another scene."""
         agreement = self._root_scores @ np.sqrt(scores)
-        doubt = AGREEMENT_WEIGHT * np.log(agreement + 0.1)
-        return np.maximum.reduceat(closeness(self._fingerprints, fingerprint) + doubt, self._starts)
+        near = closeness(self._fingerprints, fingerprint) + self._slack
+        return np.maximum.reduceat(near + AGREEMENT_WEIGHT * np.log(agreement + 0.1), self._starts)
 
     def lookalike(self, label: str, takes: list[Prototypes], threshold: float) -> str | None:
         """The other label that `takes` could be mistaken for, if any."""
         if not self.enrolled:
             return None
-        rows = (row for take in takes for row in zip(*take, strict=True))
+        rows = (row for take in takes for row in zip(*take[:2], strict=True))
         matches = np.max([self.match(*row) for row in rows], axis=0)
         rivals = {
             name: own for name, own in zip(self.enrolled, matches, strict=True) if name != label
@@ -78,7 +81,7 @@ class Enrolled:
         self._bundle, self._profile = bundle, profile
         checksums = bundle.description.checksums
         self._cache_name = f"{checksums[GRAPH]}{checksums[MEMORY]}.npz"
-        self._widths = (bundle.fingerprint_size, len(bundle.description.labels))
+        self._row_shapes = [(bundle.fingerprint_size,), (len(bundle.description.labels),), ()]
         self._lock = threading.Lock()
         self._ids: list[str] = []
         self._loaded: dict[str, tuple[Take, Prototypes] | None] = {}
@@ -104,9 +107,9 @@ class Enrolled:
         with suppress(HearsceneError, KeyError):
             path = member(folder, self._cache_name, MAX_ARRAY_BYTES)
             arrays = read_arrays(path, path.read_bytes())
-            cached = Prototypes(arrays["fingerprints"], arrays["scores"])
-            rows = max(1, cached.scores.size // self._widths[1])
-            if [part.shape for part in cached] == [(rows, width) for width in self._widths]:
+            cached = Prototypes(arrays["fingerprints"], arrays["scores"], arrays["slack"])
+            rows = max(1, cached.slack.size)
+            if [part.shape for part in cached] == [(rows, *row) for row in self._row_shapes]:
                 return cached._replace(scores=cached.scores.clip(0, 1))
         prototypes = self._embed(take)
         content = io.BytesIO()
@@ -136,7 +139,12 @@ class Enrolled:
         if not rows:
             raise HearsceneError(f"{take.audio}: is silent")
         count = min(-(-len(rows) // WINDOWS_PER_PROTOTYPE), MAX_PROTOTYPES_PER_TAKE)
-        return Prototypes._make(
-            np.array([part.mean(axis=0) for part in np.array_split(column, count)], np.float32)
-            for column in map(np.array, zip(*rows, strict=True))
+        prints, scores = (np.array(column, np.float32) for column in zip(*rows, strict=True))
+        # The steadiest pair, so that a take that spans two scenes is granted nothing for it.
+        steadiest = max(closeness(prints[1:], prints[:-1]), default=np.inf)
+        needed = bundle.description.calibration.match_threshold + NEIGHBOUR_MARGIN
+        return Prototypes(
+            np.array([part.mean(axis=0) for part in np.array_split(prints, count)]),
+            np.array([part.mean(axis=0) for part in np.array_split(scores, count)]),
+            np.full(count, max(0, needed - steadiest), np.float32),
         )
