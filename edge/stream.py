@@ -52,7 +52,8 @@ class Stream:
 
     def flush(self) -> list[Prediction]:
         """End the audio: a prediction for the unfinished second, if any. Then start afresh."""
-        predictions = self._predict(self._conditioner.flush() * (self._seconds >= MIN_SECONDS))
+        rest = self._conditioner.flush()
+        predictions = self._predict(rest) if self._seconds >= MIN_SECONDS else []
         self.reset()
         return predictions
 

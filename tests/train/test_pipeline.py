@@ -105,6 +105,14 @@ def test_a_finished_run_is_never_overwritten_and_a_variation_reuses_its_stages(t
     assert steps.count == 6 * (len(first.record.stages) - 1)
 
 
+def test_a_refit_that_restarts_forgets_the_stages_before_it(train):
+    still = {"stages": ["supervised"], "refit": {"length": 0.001}}
+    onward = train("onward", still, max_steps=20)
+    afresh = train("afresh", still | {"refit": {"length": 0.001, "restart": True}}, max_steps=20)
+    for run, steps_seen in ((onward, 21), (afresh, 1)):
+        assert run.network().norms[0].num_batches_tracked == steps_seen
+
+
 def test_changed_audio_or_labels_reuse_nothing(train, corpus, tmp_path, steps):
     manifest = shutil.copytree(corpus.parent, tmp_path / "corpus") / corpus.name
     first = train("first", data=manifest)
