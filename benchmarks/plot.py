@@ -38,15 +38,15 @@ def main() -> None:
         axes.plot([cost, cost], [clean, shifted], color="#b8c0ca")
         axes.plot(cost, clean, "o", color="#2b7bba", label="" if index else "new places")
         axes.plot(cost, shifted, "s", color="#e08a2c", label="" if index else "new microphones")
-        axes.annotate(title, (cost, clean), (0, 8), textcoords="offset points", ha="center")
+        axes.annotate(title, (cost, clean), (8, 0), textcoords="offset points", va="center")
     axes.axvline(1, color="#5b6775", linestyle=":", label="YAMNet's CPU")
     axes.set(xscale="log", ylim=(0, 100), xlabel="CPU when listening, relative to YAMNet")
     axes.set(ylabel="macro accuracy, %", title="TUT 2016, resynthesised from log-mel spectrograms")
-    axes.margins(x=0.2)
+    axes.margins(x=0.35)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set(major_formatter=FormatStrFormatter("%g×"), minor_formatter=NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="lower left", frameon=False)
     figure.savefig(arguments.out, dpi=110)
 
 

@@ -13,6 +13,7 @@ from edge.texture import texture
 
 WINDOW_SECONDS = 10
 CLIP_HOP_SECONDS = 5
+LEAST_SECONDS = 0.8  # of frames: a first second, less what the resampler still holds
 
 
 class Window(NamedTuple):
@@ -58,10 +59,16 @@ class Embedder:
             )
             waiting, self._lead, self._outputs = waiting[usable:], 0, (embedding, logits)
         self._unencoded = waiting
-        if self._outputs is None:
-            return None
         seconds = len(self.frames) * WINDOW_SECONDS / self._window_frames
-        return Window(*self._outputs, texture(self.frames, self._frontend), seconds)
+        if self._outputs is None and seconds < LEAST_SECONDS:
+            return None
+        outputs = self._outputs or self._provisional(situation)
+        return Window(*outputs, texture(self.frames, self._frontend), seconds)
+
+    def _provisional(self, situation: Situation) -> tuple[np.ndarray, np.ndarray]:
+        """For an encoder that looks over a second ahead: the frames so far, repeated."""
+        shape = (self._lead + self._encoder.spec.stride_frames, self._frontend.bands)
+        return self._encoder.run(np.resize(self._unencoded, shape), self._state, situation)[:2]
 
 
 def clip_windows(

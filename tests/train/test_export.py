@@ -55,6 +55,9 @@ def test_streaming_equals_one_pass_whatever_the_chunks(settings):
     model, spec = export_graph(network, frontend.bands, [])
     encoder = Encoder(model.SerializeToString(), spec)
     assert spec.kind == "streaming"
+    first_second = Embedder(encoder, frontend)
+    first_second.feed(samples[:RATE])
+    assert first_second.embed(Situation())
     for seed in range(3):
         embedder, fed, compared = Embedder(encoder, frontend), 0, 0
         cuts = np.sort(np.random.default_rng(seed).integers(300, len(samples), 12))
