@@ -81,8 +81,7 @@ class Bundle:
         return Embedder(self.encoder, self.description.frontend)
 
     def scene_evidence(self, window: Window, memory: Memory) -> np.ndarray:
-        by_head = self.description.decision == "head"
-        return window.logits if by_head else memory.vote(window.embedding)
+        return window.evidence(self.description.decision, memory)
 
     def scores(self, evidence: np.ndarray, seconds: float) -> np.ndarray:
         """Calibrated for this much audio."""

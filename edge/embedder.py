@@ -1,13 +1,14 @@
 """The one path from samples to window embeddings, for the bank, files, enrolment and streams."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from edge.conditioning import Second
 from edge.encoder import Encoder
 from edge.frontend import FrontEnd, LogMel
+from edge.memory import Memory
 from edge.situation import Situation
 from edge.texture import texture
 
@@ -21,6 +22,10 @@ class Window(NamedTuple):
     logits: np.ndarray
     texture: np.ndarray
     seconds: float  # of audio in it
+
+    def evidence(self, decision: Literal["knn", "head"], memory: Memory) -> np.ndarray:
+        """For each scene, before calibration."""
+        return self.logits if decision == "head" else memory.vote(self.embedding)
 
 
 class Embedder:

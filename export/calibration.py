@@ -54,14 +54,14 @@ def fit_temperature(evidence: np.ndarray, truth: np.ndarray, recordings: int) ->
 def _temperatures(
     candidate: Candidate, record: RunRecord, excerpts: Sequence[Excerpt]
 ) -> dict[int, float]:
-    frontend, by_head = record.recipe.frontend, record.recipe.decision.by == "head"
+    frontend, decision = record.recipe.frontend, record.recipe.decision.by
     cases: dict[int, list[tuple[np.ndarray, Excerpt]]] = {length: [] for length in LENGTHS_SECONDS}
     short = [length for length in LENGTHS_SECONDS if length < WINDOW_SECONDS]
     ends = [*short, *range(WINDOW_SECONDS, LENGTHS_SECONDS[-1] + 1, CLIP_HOP_SECONDS)]
     for excerpt in excerpts:
         own = [end for end in ends if frontend.frames(end) <= 1.05 * excerpt.frames]
         windows = windows_ending_at(candidate.encoder, frontend, excerpt, map(frontend.frames, own))
-        evidence = [w.logits if by_head else candidate.memory.vote(w.embedding) for w in windows]
+        evidence = [window.evidence(decision, candidate.memory) for window in windows]
         for index, end in enumerate(own):
             if end in cases:  # a long clip is the mean of its full windows
                 mean = np.mean(evidence[min(index, len(short)) : index + 1], axis=0)

@@ -70,10 +70,10 @@ def difference_from_torch(
 def accuracy(
     encoder: Encoder, memory: Memory, record: RunRecord, excerpts: Sequence[Excerpt]
 ) -> float:
-    by_head, guesses = record.recipe.decision.by == "head", []
+    decision, guesses = record.recipe.decision.by, []
     for excerpt in excerpts:
         windows = covering_windows(encoder, record.recipe.frontend, excerpt)
-        evidence = sum(w.logits if by_head else memory.vote(w.embedding) for w in windows)
+        evidence = sum(window.evidence(decision, memory) for window in windows)
         guesses.append(record.labels[np.argmax(evidence)])
     return macro_accuracy([excerpt.clip.label for excerpt in excerpts], guesses)
 
