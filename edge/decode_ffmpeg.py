@@ -1,5 +1,6 @@
 """MP3, phone formats and files that state no length, through FFmpeg (PyAV)."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -21,20 +22,21 @@ OPTIONS = {
 }
 RUN_UP_SECONDS = 1  # a lossy decoder needs the frames before the one that is wanted
 
+# Some options are for WAV alone, and a file's format is not known until it is open.
+warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module=__name__)
+
 
 class FfmpegDecoder:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._reporting("not audio in a known format, or truncated"), ExitStack() as stack:
             file = stack.enter_context(path.open("rb"))
-            self._container = stack.enter_context(
-                av.open(file, "r", container_options=OPTIONS, metadata_errors="ignore")
-            )
+            self._container = stack.enter_context(av.open(file, "r", container_options=OPTIONS))
             streams = self._container.streams.audio
-            if not streams or not streams[0].codec_context or not streams[0].rate:
+            if not streams or not streams[0].cctx or not streams[0].cctx.rate:
                 raise HearsceneError(f"{path}: holds no audio that can be decoded")
             self._stream = streams[0]
-            self.rate: int = self._stream.rate
+            self.rate: int = self._stream.cctx.rate
             self.frames = self._stated_frames()
             self._resources = stack.pop_all()
 

@@ -1,3 +1,4 @@
+import re
 import struct
 import subprocess
 import sys
@@ -47,7 +48,8 @@ def media(tmp_path_factory):
     folder = tmp_path_factory.mktemp("media")
     for name, (kind, codec, options) in ENCODED.items():
         with av.open(str(folder / name), "w", kind, options) as container:
-            quick = {"aac_coder": "fast", "compression_level": "0" if "opus" in codec else "7"}
+            effort = {"compression_level": "0" if "opus" in codec else "7"}
+            quick = {"aac_coder": "fast"} if codec == "aac" else effort
             stream = container.add_stream(codec, RATE, quick, layout="mono")
             frame = av.AudioFrame.from_ndarray(sweep()[None], "flt", "mono")
             frame.sample_rate, frame.pts = RATE, 0
@@ -183,3 +185,22 @@ def test_find_audio_is_sorted_and_skips_litter(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     assert find_audio(tmp_path) == [tmp_path / name for name in wanted]
+
+
+@pytest.mark.parametrize("name", ["song.mp3", "phone.m4a", "browser.webm"])
+def test_tags_in_a_legacy_encoding_do_not_matter(media, tmp_path, name):
+    original = (media / name).read_bytes()
+    tagged = re.sub(rb"Lavf(?=\d)", "Café".encode("latin-1"), original)
+    assert tagged != original
+    (tmp_path / name).write_bytes(tagged)
+    np.testing.assert_array_equal(read(tmp_path / name, 1, 2), read(media / name, 1, 2))
+
+
+def test_decoding_prints_nothing(media):
+    program = (
+        "import sys, pathlib, edge.audio as audio\n"
+        "for name in sys.argv[1:]: list(audio.read_audio(pathlib.Path(name))[1])"
+    )
+    paths = [media / name for name in ENCODED]
+    result = subprocess.run([sys.executable, "-c", program, *paths], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
