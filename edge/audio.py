@@ -8,7 +8,6 @@ from typing import Protocol
 
 import numpy as np
 
-from edge.decode_sndfile import open_sndfile
 from edge.errors import HearsceneError
 
 EXTENSIONS = frozenset(
@@ -97,6 +96,8 @@ def _open(path: Path) -> Decoder:
                 raise HearsceneError(f"{path}: the file is empty")
     except OSError as error:
         raise HearsceneError(f"{path}: {error.strerror}") from error
+    from edge.decode_sndfile import open_sndfile  # a listener does without its memory
+
     if decoder := open_sndfile(path):
         return decoder
     from edge.decode_ffmpeg import FfmpegDecoder  # slow to import, and WAV does not need it

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
-from numpy.lib.stride_tricks import as_strided
 
 MEL_FLOOR = 1e-10
 Samples = Annotated[int, Meta(ge=16, le=16_384)]
@@ -68,7 +67,7 @@ class LogMel:
 
     def __init__(self, settings: FrontEnd) -> None:
         self.settings = settings
-        self._filters = mel_filters(settings)
+        self._filters = mel_filters(settings) * settings.fft_samples**settings.power  # see `norm`
         self._window = _hann(settings.window_samples)
         self._unused = np.empty(0, np.float32)
         self._tail = self._unused  # the last samples, to mirror at the end
@@ -86,11 +85,11 @@ class LogMel:
             signal = np.concatenate([signal, self._tail[-2::-1]])
         count = max(0, (len(signal) - width) // hop + 1)
         self._unused = signal[count * hop :]
-        frames = as_strided(signal, (count, width), (hop * signal.itemsize, signal.itemsize))
+        strides = (hop * signal.itemsize, signal.itemsize)
+        frames = np.ndarray((count, width), signal.dtype, signal, strides=strides)
         # An explicit `norm` keeps NumPy on its single-precision transform.
         spectrum = np.fft.rfft(frames * self._window, self.settings.fft_samples, norm="forward")
         magnitude = np.abs(spectrum)
         if self.settings.power == 2:
             magnitude *= magnitude
-        mel = magnitude @ self._filters * self.settings.fft_samples**self.settings.power
-        return 10 * np.log10(np.maximum(mel, MEL_FLOOR))
+        return 10 * np.log10(np.maximum(magnitude @ self._filters, MEL_FLOOR))

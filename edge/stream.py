@@ -13,6 +13,7 @@ from edge.embedder import Window
 from edge.prediction import UNKNOWN, Prediction
 from edge.situation import Situation
 from edge.smoothing import Heard, SceneTracker
+from edge.texture import time_mean
 
 
 class Stream:
@@ -101,7 +102,7 @@ class Stream:
 
     def _newest_spectrum(self) -> np.ndarray | None:
         frames = self.frames[-self._bundle.description.frontend.frames(1) :]
-        return frames.sum(0) / len(frames) if len(frames) else None
+        return time_mean(frames) if len(frames) else None
 
     def _correction_db(self) -> np.ndarray | None:
         return self._adaptation.correction_db if self._adaptation else None

@@ -1,6 +1,6 @@
 """Plain statistics of a window. They keep what the encoder is trained to ignore: the place."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -18,13 +18,13 @@ def texture(frames: np.ndarray, frontend: FrontEnd) -> np.ndarray:
     """
     frames = frames[MIRRORED_FRAMES:]
     count = len(frames)
-    spectrum = np.full(count, 1 / count, np.float32) @ frames
+    spectrum = time_mean(frames)
     swing = frames - spectrum
-    energy = _mean_product(swing, swing)
-    change = 2 * (energy - _mean_product(swing[1:], swing[:-1]) * ((count - 1) / count))
+    energy = time_mean(swing * swing)
+    change = 2 * (energy - time_mean(swing[1:] * swing[:-1]) * ((count - 1) / count))
     ridges = swing[:: max(1, frontend.frames(LAG_SECONDS))] @ _ridge_filter(frontend.bands)
-    lasting = np.maximum(_mean_product(ridges[1:], ridges[:-1]), 0) + 0.5
-    variances = np.concatenate([energy, change, _mean_product(ridges, ridges), lasting])
+    lasting = np.maximum(time_mean(ridges[1:] * ridges[:-1]), 0) + 0.5
+    variances = np.concatenate([energy, change, time_mean(ridges * ridges), lasting])
     shape = spectrum - spectrum.sum() / len(spectrum)
     colour = shape - _white_shape(frontend)
     whiteness = 1 / (0.2 + np.sqrt(colour @ colour / len(colour)))
@@ -47,8 +47,14 @@ def closeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return -0.5 * np.log(np.vecdot(difference, difference) + 1e-3)
 
 
-def _mean_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("tb,tb->b", first, second) / len(first)
+def time_mean(frames: np.ndarray) -> np.ndarray:
+    """As a product, which is several times as fast as `mean` down so few bands."""
+    return _equal_shares(len(frames)) @ frames
+
+
+@lru_cache(maxsize=16)
+def _equal_shares(count: int) -> np.ndarray:
+    return np.ones(count, np.float32) / count
 
 
 @cache
