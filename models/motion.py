@@ -1,9 +1,9 @@
-"""The default network: a small causal CNN on a spectrum's motion, and a linear map of its shape.
+"""The default network: two listeners to a spectrum's motion, and a linear map of its shape.
 
 Motion (the log-mel minus its recent mean) is the same through any microphone. Shape tells places
-apart well until the microphone changes, and a network that is given both leans on it. So the two
-parts are kept apart, each is trained to be right alone, and shape gets the smaller say. Neither
-hears the level.
+apart well until the microphone changes, and a network that is given both leans on it. So the
+parts are kept apart, and each is fitted to be right alone. A causal CNN hears events in the motion,
+and a kernel regression its background; they err in different places. None hears the level.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from models.comodulation import Comodulation
+from models.kernel import KernelRegression
 from models.network import Network, Output
 from models.settings import MotionSettings
 from models.timeline import Whole
@@ -48,7 +50,13 @@ class MotionNet(Network):
         self.shape = nn.Sequential(nn.BatchNorm1d(bands), nn.Linear(bands, SHAPE_SIZE))
         self.head = nn.Linear(settings.embedding_size + SHAPE_SIZE, scenes, bias=False)
         self._sizes = [settings.embedding_size, SHAPE_SIZE]
-        self._shares = [1 - settings.shape_share, settings.shape_share]
+        motion_share = 1 - settings.shape_share
+        self._shares = [motion_share * (1 - settings.kernel_share), settings.shape_share]
+        self._kernel_share = motion_share * settings.kernel_share
+        self.comodulation = self.kernel = None
+        if settings.kernel_share:
+            self.comodulation = Comodulation(bands)
+            self.kernel = KernelRegression(Comodulation.size, settings.kernel_centres, scenes)
 
     def embed(self, frames: Tensor, timeline: Whole) -> Tensor:
         image = ((frames - self._recent_mean(frames, timeline)) / MOTION_SCALE_DB)[:, None]
@@ -65,19 +73,33 @@ class MotionNet(Network):
             self.motion(torch.cat([mean, ((swing * swing).mean(1) + 1e-4).sqrt()], 1)),
             self.shape(spectrum - spectrum.mean(1, keepdim=True)),
         )
-        return self._joined(parts)
+        descended = self._joined(parts)
+        if not (self.kernel and self.comodulation):
+            return descended
+        if self.training:  # no gradient passes through it, and crops are too short for it
+            return F.pad(descended, (0, len(self.kernel.weights)))
+        with torch.autocast(frames.device.type, enabled=False):  # 16 bits would lose the logarithm
+            statistics, heard = self.comodulation(frames, timeline, kept * self.stride_frames)
+            scores = self.kernel(statistics)
+        trust = (heard / self.kernel.frames).clamp(max=1).sqrt()  # less at the start of a stream
+        return torch.cat([descended, scores * trust * self._kernel_share**0.5], 1)
 
     def decide(self, embedding: Tensor, city: Tensor | None, time: Tensor | None) -> Output:
         """A cosine head, so that training shapes the very space that the memory searches."""
         directions = COSINE_SCALE * self.scene_directions()
-        parts = (whole.split(self._sizes, 1) for whole in (embedding, directions))
+        size = sum(self._sizes)
+        parts = (whole[:, :size].split(self._sizes, 1) for whole in (embedding, directions))
         experts = tuple(
             own @ rows.T / share for own, rows, share in zip(*parts, self._shares, strict=True)
         )
         return Output(embedding, embedding @ directions.T, experts)
 
     def scene_directions(self) -> Tensor:
-        return self._joined(self.head.weight.split(self._sizes, 1))
+        descended = self._joined(self.head.weight.split(self._sizes, 1))
+        if not self.kernel:
+            return descended
+        own_axes = torch.eye(len(descended), device=descended.device)
+        return torch.cat([descended, own_axes * self._kernel_share**0.5], 1)
 
     def _joined(self, parts: Sequence[Tensor]) -> Tensor:
         """Unit vectors, in which each part has its share of any cosine."""

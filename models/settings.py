@@ -41,6 +41,8 @@ class MotionSettings(Settings, tag="motion", frozen=True):
     embedding_size: Width = 48
     dropout: Share = 0.1
     shape_share: Annotated[float, Meta(gt=0, lt=1)] = 0.3  # the spectrum's say in a decision
+    kernel_share: Annotated[float, Meta(ge=0, lt=1)] = 0.0  # of the rest; the CNN has the remainder
+    kernel_centres: Width = 600
 
 
 NetworkSettings = Cnn10Settings | SeTransSettings | MotionSettings

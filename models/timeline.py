@@ -30,6 +30,11 @@ class Whole:
         """What to pool over."""
         return sequence
 
+    def blocks(self, sequence: Tensor, steps: int) -> Tensor:
+        """Each `steps` side by side, as one step. Any left over at the end are dropped."""
+        whole = sequence.shape[1] // steps * steps
+        return sequence[:, :whole].reshape(len(sequence), -1, steps * sequence.shape[2])
+
 
 class Streamed(Whole):
     """The input is only what is new. With no `state`, it starts a stream."""
@@ -50,6 +55,9 @@ class Streamed(Whole):
     def window(self, sequence: Tensor, steps: int) -> Tensor:
         self._join(sequence, 1, 0, steps)
         return self.state[-1]
+
+    def blocks(self, sequence: Tensor, steps: int) -> Tensor:
+        return sequence.reshape(len(sequence), -1, steps * sequence.shape[2])  # calls are whole
 
     def _join(self, new: Tensor, axis: int, initial: int, kept: int) -> Tensor:
         old = next(self._old, None)

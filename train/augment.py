@@ -25,6 +25,16 @@ class Augmenter(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """Everything that leaves the targets as they are."""
+        settings, frames = self.settings, self.heard(frames)
+        if torch.rand(()) < settings.mixstyle_probability:
+            frames = freq_mixstyle(frames, settings.mixstyle_alpha)
+        if len(self.masks):  # SpecAugment
+            mean = frames.mean(1 if settings.mask_with == "clip_mean" else (0, 1), keepdim=True)
+            frames = self.masks((frames - mean).mT[:, None])[:, 0].mT + mean
+        return frames
+
+    def heard(self, frames: Tensor) -> Tensor:
+        """Only what another place or device could really do."""
         settings = self.settings
         if settings.band_shift:
             frames = warp_bands(frames, settings.band_shift)
@@ -33,14 +43,7 @@ class Augmenter(nn.Module):
         if settings.speckle_db:  # a codec's quantisation
             strength = frames.new_empty(len(frames), 1, 1).uniform_(-1, 1).clamp(min=0)
             frames = frames + settings.speckle_db * strength * torch.randn_like(frames)
-        if self.microphones:
-            frames = self.microphones(frames)
-        if torch.rand(()) < settings.mixstyle_probability:
-            frames = freq_mixstyle(frames, settings.mixstyle_alpha)
-        if len(self.masks):  # SpecAugment
-            mean = frames.mean(1 if settings.mask_with == "clip_mean" else (0, 1), keepdim=True)
-            frames = self.masks((frames - mean).mT[:, None])[:, 0].mT + mean
-        return frames
+        return self.microphones(frames) if self.microphones else frames
 
     def with_mixup(self, frames: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         frames = self(frames)

@@ -95,12 +95,14 @@ class SimulatedMicrophones(nn.Module):
         return curve + lost * self._uniform(frames, 0, 2).clamp(max=1)
 
     def _with_hiss(self, frames: Tensor) -> Tensor:
-        level = frames.mean((1, 2), keepdim=True) - self._uniform(frames, 3, 30)
+        under = self._uniform(frames, -self.settings.loudest_hiss_db, 30)
+        level = frames.mean((1, 2), keepdim=True) - under
         tilt = self._uniform(frames, 0, 1)  # from pink to white
         return added(frames, level + tilt * self.white + self.wobble * torch.randn_like(frames))
 
     def _with_hum(self, frames: Tensor) -> Tensor:
-        level = frames.mean(1, keepdim=True).amax(2, keepdim=True) - self._uniform(frames, -5, 20)
+        under = self._uniform(frames, -self.settings.loudest_hum_db, 20)
+        level = frames.mean(1, keepdim=True).amax(2, keepdim=True) - under
         hums = self.hums[torch.randint(len(self.hums), (len(frames),))]
         return added(frames, level + hums[:, None])
 

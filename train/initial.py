@@ -1,5 +1,6 @@
 """`--init`: weights from an earlier run, an official SE-Trans checkpoint or PANNs' CNN10."""
 
+import json
 import re
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from edge.errors import HearsceneError, log
 from edge.frontend import FrontEnd, mel_filters
+from models.settings import NetworkSettings
 from train.checkpoints import load_checkpoint
 from train.data import Data
 from train.run import load_run
@@ -39,7 +41,7 @@ RENAMED = {
 def load_donor(path: Path, frontend: FrontEnd, data: Data) -> Donor:
     if path.is_dir():
         run = load_run(path)
-        _require(path, run.record.recipe.frontend, frontend)
+        _require(path, run.record.recipe.frontend, frontend, run.record.recipe.network)
         # Its refit may have heard our validation recordings where its earlier self has not.
         earlier = bool(run.heard(data.split.held_clips(), validated=False))
         if earlier and run.heard(data.split.held_clips(), validated=True):
@@ -85,11 +87,18 @@ def _renamed(name: str) -> str:
     )
 
 
-def _require(path: Path, theirs: FrontEnd, ours: FrontEnd) -> None:
+def _require(
+    path: Path, theirs: FrontEnd, ours: FrontEnd, network: NetworkSettings | None = None
+) -> None:
     if theirs != ours:
-        table = msgspec.structs.asdict(theirs)
-        lines = "\n".join(f"{key} = {value!r}" for key, value in table.items())
+        tables = _toml("frontend", theirs) + (_toml("network", network) if network else "")
         raise HearsceneError(
             f"{path}: was trained on another front end than the recipe's. To start from it, put "
-            f"this in a recipe that extends yours:\n[frontend]\n{lines}"
+            f"this in a recipe that extends yours:{tables}"
         )
+
+
+def _toml(name: str, settings: msgspec.Struct) -> str:
+    table = msgspec.to_builtins(settings)
+    lines = (f"{key} = {json.dumps(value)}" for key, value in table.items() if value is not None)
+    return "\n".join(["", f"[{name}]", *lines])

@@ -11,12 +11,14 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from edge.metrics import macro_accuracy
+from models.motion import MotionNet
 from models.network import Network
 from train.augment import Augmenter
 from train.batches import Pool
 from train.data import Data, one_hot
 from train.features import Excerpt
 from train.inference import excerpt_logits
+from train.kernel import solve_kernel
 from train.loop import Point, Step, Task, fit
 from train.recipe import Augment, Recipe, Stage
 from train.run import Run
@@ -76,6 +78,9 @@ class Job:
             seed=zlib.crc32(f"{self.recipe.seed} {checkpoint.stem}".encode()),
             validate=self._head_accuracy if validate and self.data.split.validation else None,
         )
+        # Once a stage, on its last guesses. A checkpoint already holds the solution.
+        if isinstance(network, MotionNet) and number == rounds and not checkpoint.exists():
+            solve_kernel(network, task, self.augmenter(settings.augment), self.accelerator.device)
         return fit(network, task, checkpoint, self.accelerator)
 
     def _head_accuracy(self, network: Network) -> float:

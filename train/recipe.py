@@ -24,7 +24,9 @@ class Microphones(Settings, frozen=True):
     ripple_db: Amount = 4.0
     gain_db: Amount = 0.0
     hiss_probability: Share = 0.0
+    loudest_hiss_db: Annotated[float, Meta(ge=-30)] = -3.0  # over the scene's mean band
     hum_probability: Share = 0.0
+    loudest_hum_db: Annotated[float, Meta(ge=-20)] = 5.0  # over its loudest band
     auto_gain_probability: Share = 0.0
 
 

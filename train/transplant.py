@@ -9,6 +9,7 @@ from edge.labels import label_key
 from models.network import Network
 
 CITY_TABLE = "fusion.city.weight"
+BY_SCENE = ("head.", "kernel.weights")
 
 
 class Donor(NamedTuple):
@@ -29,7 +30,7 @@ def transplant(
         theirs = donor.weights.get(name)
         if theirs is None and name.startswith(("head.", "fusion.")):
             continue
-        by_row = name.startswith("head.") or name == CITY_TABLE
+        by_row = name.startswith(BY_SCENE) or name == CITY_TABLE
         if theirs is None or theirs.shape[by_row:] != own.shape[by_row:]:
             found = "absent" if theirs is None else tuple(theirs.shape)
             raise ValueError(

@@ -26,6 +26,7 @@ from models.frontend import TorchLogMel
 from models.settings import Cnn10Settings, MotionSettings
 from models.timeline import Whole
 from tests.edge.sounds import RATE, activity
+from train.kernel import regress
 
 NARROW = {
     "frontend": {"sample_rate": 16_000, "high_hz": 8000, "bands": 16},
@@ -37,14 +38,20 @@ NARROW = {
 class EndingAt(Whole):
     """One pass over the whole signal, pooled over the window that ends at a given step."""
 
-    def __init__(self, step):
-        self.step = step
+    def __init__(self, step, stride):
+        self.step, self.stride, self.end = step, stride, step
+
+    def blocks(self, sequence, steps):
+        self.end = self.step * self.stride // steps  # the next window is of these blocks
+        return super().blocks(sequence, steps)
 
     def window(self, sequence, steps):
-        return sequence[:, : self.step][:, -steps:]
+        return sequence[:, : self.end][:, -steps:]
 
 
-@pytest.mark.parametrize("settings", [MotionSettings((8, 8, 8, 8)), Cnn10Settings((4, 4, 8, 8))])
+@pytest.mark.parametrize(
+    "settings", [MotionSettings((8, 8, 8, 8), kernel_share=0.5), Cnn10Settings((4, 4, 8, 8))]
+)
 def test_streaming_equals_one_pass_whatever_the_chunks(settings):
     torch.manual_seed(0)
     frontend, samples = FrontEnd(), activity("tv", 16, 0)
@@ -52,6 +59,10 @@ def test_streaming_equals_one_pass_whatever_the_chunks(settings):
     frames = TorchLogMel(frontend)(torch.from_numpy(samples))[None]
     for _ in range(30):  # batch norm learns the signal's scale
         network(frames.expand(2, -1, -1) + torch.randn(2, 1, 40))
+    if isinstance(settings, MotionSettings):
+        windows = frames[0].unfold(0, 400, 2).mT
+        statistics, network.kernel.frames[()] = network.comodulation(windows, Whole(), 400)
+        regress(network.kernel, statistics, F.one_hot(torch.arange(len(windows)) // 41).float())
     model, spec = export_graph(network, frontend.bands, [])
     encoder = Encoder(model.SerializeToString(), spec)
     assert spec.kind == "streaming"
@@ -67,8 +78,9 @@ def test_streaming_equals_one_pass_whatever_the_chunks(settings):
             complete = (fed - frontend.window_samples // 2) // frontend.hop_samples + 1
             if window := embedder.embed(Situation()):
                 steps = (complete - spec.lead_frames) // spec.stride_frames
+                timeline = EndingAt(steps, spec.stride_frames)
                 with torch.no_grad():
-                    expected = F.normalize(network.embed(frames, EndingAt(steps)))[0]
+                    expected = F.normalize(network.embed(frames, timeline))[0]
                 np.testing.assert_allclose(window.embedding, expected, atol=2e-4)
                 compared += 1
         assert compared >= 8
