@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from models.comodulation import Comodulation
+from models.comodulation import BLOCK, Comodulation
 from models.kernel import KernelRegression
 from models.network import Network, Output
 from models.settings import MotionSettings
@@ -28,7 +28,8 @@ COSINE_SCALE = 12.0
 class MotionNet(Network):
     def __init__(self, settings: MotionSettings, bands: int, window_frames: int, scenes: int):
         super().__init__(window_frames)
-        self.stride_frames = 2 ** min(HALVINGS, len(settings.channels))
+        self._step_frames = 2 ** min(HALVINGS, len(settings.channels))
+        self.stride_frames = max(self._step_frames, BLOCK if settings.kernel_share else 1)
         self.convs, self.norms = nn.ModuleList(), nn.ModuleList()
         inputs, columns = 1, bands
         for index, outputs in enumerate(settings.channels):
@@ -64,8 +65,8 @@ class MotionNet(Network):
             image = norm(timeline.convolve(conv, image, causal=True)).relu_()  # type: ignore[arg-type]
         steps = image.permute(0, 2, 3, 1).flatten(2).flatten(0, 1)
         steps = self.across_bands(steps).unflatten(0, (frames.shape[0], -1))
-        spectra = F.avg_pool1d(frames.mT, self.stride_frames).mT
-        kept = self.window_frames // self.stride_frames
+        spectra = F.avg_pool1d(frames.mT, self._step_frames).mT
+        kept = self.window_frames // self._step_frames
         steps, spectrum = timeline.window(steps, kept), timeline.window(spectra, kept).mean(1)
         mean = steps.mean(1)
         swing = steps - mean[:, None]
@@ -79,7 +80,7 @@ class MotionNet(Network):
         if self.training:  # no gradient passes through it, and crops are too short for it
             return F.pad(descended, (0, len(self.kernel.weights)))
         with torch.autocast(frames.device.type, enabled=False):  # 16 bits would lose the logarithm
-            statistics, heard = self.comodulation(frames, timeline, kept * self.stride_frames)
+            statistics, heard = self.comodulation(frames, timeline, kept * self._step_frames)
             scores = self.kernel(statistics)
         trust = (heard / self.kernel.frames).clamp(max=1).sqrt()  # less at the start of a stream
         return torch.cat([descended, scores * trust * self._kernel_share**0.5], 1)

@@ -36,21 +36,23 @@ NARROW = {
 
 
 class EndingAt(Whole):
-    """One pass over the whole signal, pooled over the window that ends at a given step."""
+    """One pass over the whole signal, pooled over the window that ends at a given frame."""
 
-    def __init__(self, step, stride):
-        self.step, self.stride, self.end = step, stride, step
-
-    def blocks(self, sequence, steps):
-        self.end = self.step * self.stride // steps  # the next window is of these blocks
-        return super().blocks(sequence, steps)
+    def __init__(self, frame, frames):
+        self.frame, self.frames = frame, frames
 
     def window(self, sequence, steps):
-        return sequence[:, : self.end][:, -steps:]
+        stride = round(self.frames / sequence.shape[1])
+        return sequence[:, : self.frame // stride][:, -steps:]
 
 
 @pytest.mark.parametrize(
-    "settings", [MotionSettings((8, 8, 8, 8), kernel_share=0.5), Cnn10Settings((4, 4, 8, 8))]
+    "settings",
+    [
+        MotionSettings((8, 8, 8, 8), kernel_share=0.5),
+        MotionSettings((8,), kernel_share=0.5),  # its steps are shorter than the kernel's blocks
+        Cnn10Settings((4, 4, 8, 8)),
+    ],
 )
 def test_streaming_equals_one_pass_whatever_the_chunks(settings):
     torch.manual_seed(0)
@@ -78,7 +80,7 @@ def test_streaming_equals_one_pass_whatever_the_chunks(settings):
             complete = (fed - frontend.window_samples // 2) // frontend.hop_samples + 1
             if window := embedder.embed(Situation()):
                 steps = (complete - spec.lead_frames) // spec.stride_frames
-                timeline = EndingAt(steps, spec.stride_frames)
+                timeline = EndingAt(steps * spec.stride_frames, frames.shape[1])
                 with torch.no_grad():
                     expected = F.normalize(network.embed(frames, timeline))[0]
                 np.testing.assert_allclose(window.embedding, expected, atol=2e-4)
