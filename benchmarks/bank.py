@@ -12,6 +12,7 @@ from edge.manifest import read_manifest
 from edge.metrics import macro_accuracy
 from train.bank import build_memory
 from train.features import load_excerpts
+from train.inference import infer
 from train.run import load_run
 from train.scoring import Scorer
 
@@ -28,9 +29,8 @@ def main() -> None:
     test = load_excerpts(read_manifest(arguments.test), record.recipe.frontend)
     random = np.random.default_rng(0)
     # The vote's time depends only on the bank's size, so these entries are random.
-    entries = random.standard_normal(
-        (CLIPS, network.get_parameter("head.weight").shape[1]), np.float32
-    )
+    size = infer(network, test[:1], record.cities).embeddings.shape[1]
+    entries = random.standard_normal((CLIPS, size), np.float32)
     scenes = random.integers(len(record.labels), size=CLIPS)
     condensed = record.recipe.decision
     for name, decision in (
