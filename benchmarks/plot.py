@@ -26,7 +26,7 @@ def main() -> None:
     rate, places = conditions.RATE, conditions.read_places(arguments.test)
     microphones = conditions.any_of(conditions.read_responses(arguments.microphones))
     rivals = {title: one_second(model.stream(rate), noise(rate)) for title, model in models.items()}
-    times = cpu_milliseconds(rivals | {"YAMNet": yamnet(arguments.yamnet)}, calls=20)
+    times = cpu_milliseconds(rivals | {"YAMNet": yamnet(arguments.yamnet)}, calls=100)
     figure = Figure(figsize=(7.5, 3.8), layout="constrained")
     axes = figure.subplots()
     for index, (title, model) in enumerate(models.items()):
@@ -38,7 +38,7 @@ def main() -> None:
         axes.plot([cost, cost], [clean, shifted], color="#b8c0ca")
         axes.plot(cost, clean, "o", color="#2b7bba", label="" if index else "new places")
         axes.plot(cost, shifted, "s", color="#e08a2c", label="" if index else "new microphones")
-        axes.annotate(title, (cost, clean), (8, 0), textcoords="offset points", va="center")
+        axes.annotate(title, (cost, clean), (-8, -4), textcoords="offset points", ha="right")
     axes.axvline(1, color="#5b6775", linestyle=":", label="YAMNet's CPU")
     axes.set(xscale="log", ylim=(0, 100), xlabel="CPU when listening, relative to YAMNet")
     axes.set(ylabel="macro accuracy, %", title="TUT 2016, resynthesised from log-mel spectrograms")
