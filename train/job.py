@@ -11,7 +11,6 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from edge.metrics import macro_accuracy
-from models.motion import MotionNet
 from models.network import Network
 from train.augment import Augmenter
 from train.batches import Pool
@@ -79,7 +78,7 @@ class Job:
             validate=self._head_accuracy if validate and self.data.split.validation else None,
         )
         # Once a stage, on its last guesses. A checkpoint already holds the solution.
-        if isinstance(network, MotionNet) and number == rounds and not checkpoint.exists():
+        if number == rounds and not checkpoint.exists():
             solve_kernel(network, task, self.augmenter(settings.augment), self.accelerator.device)
         return fit(network, task, checkpoint, self.accelerator)
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from models.kernel import COMPONENTS, KernelRegression, nearness
 from models.motion import MotionNet
+from models.network import Network
 from models.timeline import Whole
 from train.augment import Augmenter
 from train.batches import StepBatches
@@ -21,11 +22,9 @@ RIDGE = 5e-5
 
 
 @torch.no_grad()
-def solve_kernel(
-    network: MotionNet, task: Task, augmenter: Augmenter, device: torch.device
-) -> None:
-    """On the task's first pool, which has targets."""
-    if not (network.kernel and network.comodulation):
+def solve_kernel(network: Network, task: Task, augmenter: Augmenter, device: torch.device) -> None:
+    """On the task's first pool, which has targets. A network without a kernel is left alone."""
+    if not (isinstance(network, MotionNet) and network.kernel and network.comodulation):
         return
     network.to(device)
     pool = task.pools[0]
