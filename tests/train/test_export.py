@@ -49,6 +49,7 @@ class EndingAt(Whole):
 @pytest.mark.parametrize(
     "settings",
     [
+        MotionSettings((8, 8, 8, 8)),
         MotionSettings((8, 8, 8, 8), kernel_share=0.5),
         MotionSettings((8,), kernel_share=0.5),  # its steps are shorter than the kernel's blocks
         Cnn10Settings((4, 4, 8, 8)),
@@ -61,7 +62,7 @@ def test_streaming_equals_one_pass_whatever_the_chunks(settings):
     frames = TorchLogMel(frontend)(torch.from_numpy(samples))[None]
     for _ in range(30):  # batch norm learns the signal's scale
         network(frames.expand(2, -1, -1) + torch.randn(2, 1, 40))
-    if isinstance(settings, MotionSettings):
+    if isinstance(settings, MotionSettings) and settings.kernel_share:
         windows = frames[0].unfold(0, 400, 2).mT
         statistics, network.kernel.frames[()] = network.comodulation(windows, Whole(), 400)
         regress(network.kernel, statistics, F.one_hot(torch.arange(len(windows)) // 41).float())

@@ -78,6 +78,14 @@ def test_spec_augment_masks_each_clip_differently():
     assert len(changed.unique(dim=0)) > 4
 
 
+def test_speckle_roughens_some_clips_by_at_most_its_strength():
+    torch.manual_seed(0)
+    noise = Augmenter(Augment(speckle_db=2), FrontEnd(), None)(torch.zeros(32, 100, 40))
+    strengths = noise.std((1, 2))
+    assert strengths.min() == 0
+    assert 1 < strengths.max() < 2.1
+
+
 @pytest.mark.parametrize("fault", ["colour", "hiss", "hum", "auto_gain"])
 def test_each_simulated_fault_does_what_it_says(fault):
     torch.manual_seed(0)
