@@ -1,6 +1,6 @@
 """Everything a run reads: its corpora as cached excerpts, split for validation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +27,9 @@ class Data:
     split: Split
     foreign_files: set[Path]  # unlabelled audio that may be of other scenes than the corpus
     pretraining: list[list[Excerpt]]
+
+    def pretraining_clips(self) -> list[Clip]:
+        return [excerpt.clip for corpus in self.pretraining for excerpt in corpus]
 
     def with_all_labels(self, recipe: Recipe) -> "Data":
         excerpts = load_excerpts(self.clips, recipe.frontend)
@@ -79,10 +82,10 @@ def load_data(
     )
 
 
-def load_test(path: Path, data: Data) -> list[Clip]:
-    """The test clips, with labels spelled as in training."""
+def load_test(path: Path, data: Data, inherited: Iterable[Clip]) -> list[Clip]:
+    """The test clips, with labels spelled as in training. Other runs heard `inherited` for us."""
     clips = respelled(load_corpus(path, "test").clips, data.labels)
-    seen = data.clips + [excerpt.clip for corpus in data.pretraining for excerpt in corpus]
+    seen = [*data.clips, *data.pretraining_clips(), *inherited]
     if shared := overlap(seen, clips):
         message = "warning: %s: %d test recordings also appear in training, so it flatters: %s"
         log.warning(message, path, len(shared), ", ".join(shared[:MAX_NAMES_SHOWN]))

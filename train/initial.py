@@ -11,6 +11,7 @@ from torch import Tensor
 
 from edge.errors import HearsceneError, log
 from edge.frontend import FrontEnd, mel_filters
+from edge.manifest import overlap
 from models.settings import NetworkSettings
 from train.checkpoints import load_checkpoint
 from train.data import Data
@@ -43,12 +44,13 @@ def load_donor(path: Path, frontend: FrontEnd, data: Data) -> Donor:
         run = load_run(path)
         _require(path, run.record.recipe.frontend, frontend, run.record.recipe.network)
         # Its refit may have heard our validation recordings where its earlier self has not.
-        earlier = bool(run.heard(data.split.held_clips(), validated=False))
-        if earlier and run.heard(data.split.held_clips(), validated=True):
+        held = data.split.held_clips()
+        earlier = bool(overlap(run.heard(validated=False), held))
+        if earlier and overlap(run.heard(validated=True), held):
             log.warning("warning: %s has heard validation audio, which flatters it", path)
             earlier = False
         weights = run.network(validated=earlier).state_dict()
-        return Donor(weights, run.record.labels, run.record.cities)
+        return Donor(weights, run.record.labels, run.record.cities, run.heard(validated=earlier))
     return import_checkpoint(path, frontend)
 
 

@@ -88,7 +88,8 @@ def _train(
             sorted(data.split.held_recordings), results, validation,
         )  # fmt: skip
         weights = {"final": network.state_dict(), "validated": validated}
-        save_run(folder, record, weights, data.clips)
+        prior = [*(donor.heard if donor else []), *data.pretraining_clips()]
+        save_run(folder, record, weights, data.clips, prior)
 
 
 def _run_stage(stage: PlannedStage, network: Network, folder: Path) -> list[dict[str, float]]:

@@ -5,6 +5,7 @@ import logging
 import platform
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -60,19 +61,20 @@ def carry_out(request: Request) -> Run:
         request = request if request.data else _with_synthetic_data(request)
         assert request.data
         data = load_data(recipe, request.data, request.unlabelled, request.pretrain)
-        test_clips = load_test(request.test, data) if request.test else []
+        teachers = [load_run(path) for path in request.teacher]
+        for teacher in teachers:
+            check_teacher(teacher, data)
+        donor = load_donor(request.init, recipe.frontend, data) if request.init else None
+        inherited = chain(donor.heard if donor else [], *(run.heard(False) for run in teachers))
+        test_clips = load_test(request.test, data, inherited) if request.test else []
         test = load_excerpts(test_clips, recipe.frontend)
     log.info(
         "%s: %d scenes; %d labelled, %d unlabelled and %d validation excerpts; on %s.",
         data.name, len(data.labels), *map(len, data.split[:3]), accelerator.device,
     )  # fmt: skip
-    teachers = [load_run(path) for path in request.teacher]
-    for teacher in teachers:
-        check_teacher(teacher, data)
     responses = (
         response_curves(request.microphones, recipe.frontend) if request.microphones else None
     )
-    donor = load_donor(request.init, recipe.frontend, data) if request.init else None
     job = Job(recipe, data, accelerator, responses, teachers, request.max_steps)
     run = train(job, Path(request.recipe).stem, request.out, Path("runs"), donor)
     if accelerator.is_main_process and (request.test or not (run.folder / "report.html").exists()):

@@ -1,5 +1,6 @@
 """A finished run on disk."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 
 from edge.errors import HearsceneError
-from edge.manifest import Clip, overlap
+from edge.manifest import Clip
 from edge.storage import atomic
 from edge.untrusted import MAX_ARRAY_BYTES, member, read_record
 from models.build import build_network
@@ -20,6 +21,7 @@ from train.split import Split, split
 
 FORMAT = 1
 RECORD, WEIGHTS, CLIPS = "run.json", "model.pt", "clips.json"
+PRIOR_CLIPS = "prior_clips.json"  # heard through --init or --pretrain; absent if there are none
 StoredClip = tuple[str, str, str | None, str | None, float | None, float | None, str | None,
                    datetime | None, str | None]  # fmt: skip
 
@@ -53,18 +55,19 @@ class Run:
             raise HearsceneError(f"{path}: does not match {RECORD}") from error
         return network.eval()
 
-    def clips(self) -> list[Clip]:
-        path = member(self.folder, CLIPS, MAX_ARRAY_BYTES)
+    def clips(self, file: str = CLIPS) -> list[Clip]:
+        path = member(self.folder, file, MAX_ARRAY_BYTES)
         try:
             rows = msgspec.json.decode(path.read_bytes(), type=list[StoredClip])
         except msgspec.DecodeError as error:
             raise HearsceneError(f"{path}: is damaged: {error}") from error
         return [Clip(self.folder / row[0], *row[1:]) for row in rows]
 
-    def heard(self, clips: list[Clip], validated: bool) -> list[str]:
-        """Those recordings or files of `clips` that the network was trained on."""
+    def heard(self, validated: bool) -> list[Clip]:
+        """All that the network was trained on."""
         held = set(self.record.held_recordings) if validated else set()
-        return overlap([clip for clip in self.clips() if clip.recording not in held], clips)
+        prior = self.clips(PRIOR_CLIPS) if (self.folder / PRIOR_CLIPS).exists() else []
+        return prior + [clip for clip in self.clips() if clip.recording not in held]
 
     def split(self, validated: bool) -> Split:
         """The audio as that network was given it."""
@@ -87,15 +90,22 @@ def load_run(folder: Path) -> Run:
     return Run(folder, read_record(folder, RECORD, RunRecord, FORMAT))
 
 
-def save_run(folder: Path, record: RunRecord, weights: dict[str, Any], clips: list[Clip]) -> Run:
+def save_run(
+    folder: Path, record: RunRecord, weights: dict[str, Any], clips: list[Clip], prior: list[Clip]
+) -> None:
     save_checkpoint(weights, folder / WEIGHTS)
+    _save_clips(clips, folder / CLIPS)
+    if prior:
+        _save_clips(dict.fromkeys(prior), folder / PRIOR_CLIPS)
+    with atomic(folder / RECORD) as draft:  # last: it marks the run as finished
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(record)))
+
+
+def _save_clips(clips: Iterable[Clip], path: Path) -> None:
     rows = [
         (str(c.path), c.name, c.label, c.recording, c.start, c.end, c.location, c.record_time,
          c.device)
         for c in clips
     ]  # fmt: skip
-    with atomic(folder / CLIPS) as draft:
+    with atomic(path) as draft:
         draft.write_bytes(msgspec.json.encode(rows))
-    with atomic(folder / RECORD) as draft:  # last: it marks the run as finished
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(record)))
-    return Run(folder, record)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from edge.labels import label_key
+from edge.manifest import Clip
 from models.network import Network
 
 CITY_TABLE = "fusion.city.weight"
@@ -16,6 +17,7 @@ class Donor(NamedTuple):
     weights: dict[str, Tensor]
     labels: Sequence[str]
     cities: Sequence[str]  # the rows of the city table after `unknown`
+    heard: Sequence[Clip] = ()  # what it was trained on, where that is known
 
 
 def transplant(

@@ -179,6 +179,26 @@ def test_a_teacher_that_heard_the_validation_audio_is_refused(train):
         train("student", teacher=[teacher.folder])
 
 
+@pytest.mark.parametrize("through", ["pretrain", "init"])
+def test_a_teacher_that_heard_it_before_its_own_corpus_is_refused(train, corpus, through):
+    prior = [corpus] if through == "pretrain" else train("donor").folder
+    teacher = train("teacher", data=corpus.with_name("test.csv"), **{through: prior})
+    with pytest.raises(HearsceneError, match="validation recordings"):
+        train("student", teacher=[teacher.folder])
+
+
+@pytest.mark.parametrize("through", ["teacher", "init"])
+def test_a_test_set_that_another_run_heard_for_us_is_called_flattering(
+    train, corpus, through, caplog
+):
+    test = corpus.with_name("test.csv")
+    other = train("other", pretrain=[test]).folder
+    train("clean", test=test)
+    assert "flatters" not in caplog.text
+    train("heir", test=test, **{through: [other] if through == "teacher" else other})
+    assert "8 test recordings also appear in training" in caplog.text
+
+
 def test_long_files_are_windowed_and_parts_of_them_labelled(train, tmp_path):
     write(tmp_path / "day.wav", np.r_[room(150), activity("cooking", 70, 0)])
     manifest = tmp_path / "day.csv"

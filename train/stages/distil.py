@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.errors import HearsceneError
 from edge.labels import label_key
-from edge.manifest import Clip
+from edge.manifest import Clip, overlap
 from edge.memory import softmax
 from models.network import Network
 from train.data import Data, one_hot
@@ -28,11 +28,12 @@ def check_teacher(teacher: Run, data: Data) -> None:
     known = {label_key(label) for label in teacher.record.labels}
     if missing := [label for label in data.labels if label_key(label) not in known]:
         raise HearsceneError(f"{teacher.folder}: cannot teach {', '.join(missing)}: it lacks them")
-    if leaked := teacher.heard(data.split.held_clips(), validated=True):
+    if leaked := overlap(teacher.heard(validated=True), data.split.held_clips()):
         raise HearsceneError(
             f"{teacher.folder}: was trained on {len(leaked)} of this run's validation recordings, "
             "so the student's confidence could not be trusted. Train it on the same labelled "
-            "corpus with the same validation_share."
+            "corpus with the same validation_share, and keep that audio out of its --init and "
+            "--pretrain."
         )
 
 
