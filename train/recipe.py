@@ -109,6 +109,7 @@ class Recipe(Settings, frozen=True):
     frontend: FrontEnd = FrontEnd()
     seed: Whole = 0
     validation_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.2
+    corpus_hours: Annotated[float, Meta(gt=0)] | None = None  # that the stages' steps are for
     decision: Decision = Decision()
     augment: dict[str, Augment] = {}  # noqa: RUF012 - msgspec copies it
     pretrain: Pretrain | None = None

@@ -18,6 +18,7 @@ from train.corpora import tut
 from train.corpora.synthetic import generate
 from train.data import load_data, load_test
 from train.devices import response_curves
+from train.duration import lengthened
 from train.features import Excerpt, cache_folder, load_excerpts
 from train.initial import load_donor
 from train.job import Job
@@ -75,7 +76,7 @@ def carry_out(request: Request) -> Run:
     responses = (
         response_curves(request.microphones, recipe.frontend) if request.microphones else None
     )
-    job = Job(recipe, data, accelerator, responses, teachers, request.max_steps)
+    job = Job(lengthened(recipe, data), data, accelerator, responses, teachers, request.max_steps)
     run = train(job, Path(request.recipe).stem, request.out, Path("runs"), donor)
     if accelerator.is_main_process and (request.test or not (run.folder / "report.html").exists()):
         summary = _test(run, job, request.test, test_clips, test) if request.test else None

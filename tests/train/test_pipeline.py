@@ -1,6 +1,7 @@
 import csv
 import errno
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -150,6 +151,19 @@ def test_huangs_stages_in_order_with_a_report_and_a_submission(train, corpus, tm
     assert all(
         a["filename"] == b["filename"] and a["scene_label"] in run.record.labels for a, b in pairs
     )
+
+
+def test_a_corpus_larger_than_the_recipe_expects_gets_more_steps(train, corpus):
+    def trained(out, hours, **options):
+        short = {"stages": ["supervised"], "supervised": {"steps": 2}, "refit": {"length": 2}}
+        run = train(out, short | {"corpus_hours": hours}, max_steps=None, **options)
+        return [stage["curve"][-1]["step"] for stage in run.record.stages], run.record.key
+
+    hours = 48 * 10 / 3600
+    as_written = trained("as written", math.inf)
+    assert as_written[0] == [2, 4]
+    assert trained("fits", 1.01 * hours) == as_written
+    assert trained("thrice", hours / 3, unlabelled=[corpus.with_name("test.csv")])[0] == [6, 12]
 
 
 def test_early_stopping_keeps_the_best_epoch(train):
