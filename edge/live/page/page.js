@@ -140,6 +140,8 @@ async function refreshNow() {
     $("name").textContent = now.name;
     $("profile").textContent = now.profile;
     showStatus(now.status);
+    const segment = now.status?.segment;
+    if (changed("segment", [segment?.label, segment?.start])) refreshDay();
     showSpectrogram(now.spectrogram, now.status?.seconds);
     showEnrolment(now.enrolment);
     showLabels(now.labels, now.enrolled);

@@ -92,6 +92,16 @@ def test_a_phone_enrols_and_forgets_a_scene(tab, listen, model):
     assert not model.enrolled
 
 
+def test_the_timeline_is_redrawn_when_the_scene_changes(tab, listen):
+    never = "const later = setTimeout; setTimeout = (act, ms) => ms < 10000 && later(act, ms);"
+    tab.add_init_script(never)  # turns off the slow, regular refresh
+    tab.goto(listen.url)
+    expect(tab.locator("#detail")).to_contain_text("for ")
+    tab.route("**/api/day", lambda route: route.fulfill(json={"now": 9, "scenes": [["new", 0, 9]]}))
+    listen.feed(bytes(2 * RATE * 5))
+    expect(tab.locator("#legend")).to_have_text("new 9 s")
+
+
 def test_another_site_can_neither_read_nor_change_anything(tab, listen, tmp_path):
     (tmp_path / "index.html").write_text("<p>another site</p>")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
