@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--test", type=Path, required=True, help="a manifest of new places")
     arguments = parser.parse_args()
     model, places = Classifier.load(arguments.model, None), read_places(arguments.test)
-    delays, right_delays, false, right = [], [], 0, []
+    delays, right_delays, false, right, right_alone = [], [], 0, [], []
     for seed in range(ORDERS):
         stream, start = model.stream(RATE), 0.0
         for index, place in enumerate(tour(places, seed)):
@@ -34,6 +34,7 @@ def main() -> None:
                     changes += [second] * (segment.start != start)
                     start = segment.start
                 labels.append(segment and segment.label)
+                right_alone.append(prediction.label == place.label)
             right += [label == place.label for label in labels]
             false += max(0, len(changes) - (index > 0))  # the first in each new place is real
             if index:
@@ -46,6 +47,7 @@ def main() -> None:
     print(f"  until the right scene      {np.median(right_delays):.0f} s")
     print(f"false changes in ten minutes {600 * false / len(right):.2f}")
     print(f"time with the right scene    {np.mean(right):.1%}")
+    print(f"  by each second's own label {np.mean(right_alone):.1%}")
 
 
 if __name__ == "__main__":

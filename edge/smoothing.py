@@ -15,10 +15,12 @@ SETTLE_SECONDS = 3
 SILENCE_SECONDS = 2
 REHEARD_SECONDS = 8
 MOVED_MARGIN = 0.4  # in closeness, under the threshold for one place
-MOVED_LEAD = 0.1
+MOVED_LEAD = 0.3
 PLACE_MEMORY_SECONDS = 30
 PATIENCE = 40.0  # a lead in score, summed over seconds
-WEARINESS = 0.15  # a lead smaller than this never adds up
+FIRST_PATIENCE = 12.0  # for a scene that rests on its first few seconds
+PATIENCE_GAIN = 0.1  # each second, times the scene's score
+WEARINESS = 0.25  # a lead smaller than this never adds up
 ENROLLED_HASTE = 6.0  # activities in one room are what users enrol, and they sound much alike
 HINDSIGHT_SECONDS = 300
 
@@ -32,15 +34,17 @@ class Heard(NamedTuple):
 class SceneTracker:
     """The scene changes in one of two ways.
 
-    Quickly, when the place itself sounds different: a window that straddles two places names
+    Quickly, when the place suddenly sounds different: a window that straddles two places names
     neither, so the seconds since the change are heard again, alone. Or slowly, when another scene
-    keeps its lead in the same place, which is more often the model wavering than the world.
+    keeps its lead. Early on that corrects a hasty guess; later it is more often the model wavering
+    than the world, so a scene earns patience for as long as it is heard.
     """
 
     def __init__(self, match_threshold: float, rehear: Callable[[int], Heard]) -> None:
         self._threshold, self._rehear = match_threshold, rehear
         self._label, self._start = "", 0.0
         self._support = self._updates = 0.0
+        self._patience = FIRST_PATIENCE
         self._leads: dict[str, tuple[float, float]] = {}  # each with the time it began
         self._place: np.ndarray | None = None
         self._spectra: deque[np.ndarray] = deque(maxlen=2 * REHEARD_SECONDS)
@@ -72,7 +76,7 @@ class SceneTracker:
         elif fingerprint is not None and not flipped and seconds >= self._mixed_until:
             self._follow(verdict, fingerprint, seconds)
             if self._place is not None:
-                self._add_leads(verdict, fingerprint, ENROLLED_HASTE if enrolled else 1, seconds)
+                self._add_leads(verdict, fingerprint, enrolled, seconds)
         self._support += _share(verdict, self._label)
         self._updates += 1
         return Segment(self._label, self._start, seconds, self._support / self._updates)
@@ -85,11 +89,18 @@ class SceneTracker:
                     self._label, self._support, self._updates = verdict.label, 0, 0
         elif closeness(fingerprint, self._place) < self._threshold:
             self._away_seconds += 1
-            if self._away_seconds >= WINDOW_SECONDS or self._spectrum_stepped():
+            if self._spectrum_stepped():
                 self._reconsider(self._place, seconds)
+            elif self._away_seconds >= WINDOW_SECONDS:
+                self._drift(fingerprint, REHEARD_SECONDS)
         else:
-            self._away_seconds = 0
-            self._place = self._place + (fingerprint - self._place) / PLACE_MEMORY_SECONDS
+            self._drift(fingerprint, 1)
+
+    def _drift(self, fingerprint: np.ndarray, seconds: int) -> None:
+        """Take these seconds as part of the same place."""
+        assert self._place is not None
+        self._place = self._place + (fingerprint - self._place) * (seconds / PLACE_MEMORY_SECONDS)
+        self._away_seconds = 0
 
     def _spectrum_stepped(self) -> bool:
         """Whether the recent spectra fall into two groups, with the reheard seconds in one."""
@@ -99,28 +110,31 @@ class SceneTracker:
         return bool(not is_new[0] and is_new[1] and is_new.sum() >= REHEARD_SECONDS - 1)
 
     def _reconsider(self, place: np.ndarray, seconds: float) -> None:
-        (verdict, fingerprint, _), self._away_seconds = self._rehear(REHEARD_SECONDS), 0
+        verdict, fingerprint, _ = self._rehear(REHEARD_SECONDS)
         assert fingerprint is not None
         moved = closeness(fingerprint, place) < self._threshold - MOVED_MARGIN
         if moved and _share(verdict, verdict.label) - _share(verdict, self._label) > MOVED_LEAD:
             self._change(verdict.label, seconds - REHEARD_SECONDS, fingerprint)
             self._mixed_until = seconds + WINDOW_SECONDS - REHEARD_SECONDS + SETTLE_SECONDS
         else:
-            self._place = place + (fingerprint - place) * REHEARD_SECONDS / PLACE_MEMORY_SECONDS
+            self._drift(fingerprint, REHEARD_SECONDS)
+            self._patience = FIRST_PATIENCE  # it may have been a move after all
 
     def _add_leads(
-        self, verdict: Verdict, fingerprint: np.ndarray, haste: float, seconds: float
+        self, verdict: Verdict, fingerprint: np.ndarray, enrolled: bool, seconds: float
     ) -> None:
         """A CUSUM test for each challenger."""
-        holder = _share(verdict, self._label) + WEARINESS
+        holder = _share(verdict, self._label)
+        self._patience = min(PATIENCE, self._patience + PATIENCE_GAIN * holder)
+        haste = ENROLLED_HASTE * self._patience / PATIENCE if enrolled else 1
         self._leads.setdefault(verdict.label, (0.0, seconds))
         self._leads = {
             label: (total, since)
             for label, (lead, since) in self._leads.items()
-            if (total := lead + haste * (_share(verdict, label) - holder)) > 0
+            if (total := lead + haste * (_share(verdict, label) - holder - WEARINESS)) > 0
         }
         lead, since = self._leads.get(verdict.label, (0.0, seconds))
-        if lead >= PATIENCE:  # a scene gets ahead once it fills half the window
+        if lead >= self._patience:  # a scene gets ahead once it fills half the window
             start = max(since - WINDOW_SECONDS / 2, seconds - HINDSIGHT_SECONDS)
             self._change(verdict.label, start, fingerprint)
 
@@ -128,6 +142,7 @@ class SceneTracker:
         self._label, self._start, self._place = label, max(start, self._start + 1), place
         self._leads, self._away_seconds, self._flip_seconds = {}, 0, 0
         self._support = self._updates = 0
+        self._patience = FIRST_PATIENCE
 
 
 def _share(verdict: Verdict, label: str) -> float:
