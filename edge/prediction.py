@@ -8,6 +8,10 @@ SILENCE = "silence"
 RESERVED_LABELS = (UNKNOWN, SILENCE)
 
 
+def best_scene(scores: dict[str, float]) -> str:
+    return max(scores, key=scores.__getitem__)
+
+
 @dataclass(frozen=True, slots=True)
 class Segment:
     """A stretch of one steady scene, in seconds from the start of the stream."""
@@ -30,7 +34,7 @@ class Prediction:
     @property
     def scene(self) -> str:
         """The best known scene, even when `label` is `unknown` or `silence`."""
-        return max(self.scores, key=self.scores.__getitem__)
+        return best_scene(self.scores)
 
     def as_json(self) -> dict[str, Any]:
         fields = {

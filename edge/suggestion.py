@@ -12,6 +12,7 @@ from edge.conditioning import TooShort, condition
 from edge.embedder import WINDOW_SECONDS, clip_windows
 from edge.errors import HearsceneError
 from edge.manifest import Clip
+from edge.prediction import best_scene
 from edge.situation import Situation
 
 MIN_SECONDS = 3
@@ -46,7 +47,7 @@ def _stretches(model: Classifier, clip: Clip) -> Iterator[Stretch]:
             if window.seconds >= max(MIN_SECONDS, (end - start) / 2):
                 fingerprint = bundle.fingerprint(window)
                 verdict = judge.decide(judge.weigh(window, fingerprint, bundle.memory), end - start)
-                scene = max(verdict.scores, key=verdict.scores.__getitem__)
+                scene = best_scene(verdict.scores)
                 # Scaled to about one within a place, so that neither part drowns the other.
                 place = fingerprint * np.exp(bundle.description.calibration.match_threshold) / 2
                 point = np.concatenate([window.embedding, place]).astype(np.float32)
