@@ -45,12 +45,13 @@ def load_donor(path: Path, frontend: FrontEnd, data: Data) -> Donor:
         _require(path, run.record.recipe.frontend, frontend, run.record.recipe.network)
         # Its refit may have heard our validation recordings where its earlier self has not.
         held = data.split.held_clips()
-        earlier = bool(overlap(run.heard(validated=False), held))
-        if earlier and overlap(run.heard(validated=True), held):
+        heard = {validated: run.heard(validated) for validated in (False, True)}
+        earlier = bool(overlap(heard[False], held))
+        if earlier and overlap(heard[True], held):
             log.warning("warning: %s has heard validation audio, which flatters it", path)
             earlier = False
         weights = run.network(validated=earlier).state_dict()
-        return Donor(weights, run.record.labels, run.record.cities, run.heard(validated=earlier))
+        return Donor(weights, run.record.labels, run.record.cities, heard[earlier])
     return import_checkpoint(path, frontend)
 
 

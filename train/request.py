@@ -5,7 +5,6 @@ import logging
 import platform
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +65,10 @@ def carry_out(request: Request) -> Run:
         for teacher in teachers:
             check_teacher(teacher, data)
         donor = load_donor(request.init, recipe.frontend, data) if request.init else None
-        inherited = chain(donor.heard if donor else [], *(run.heard(False) for run in teachers))
-        test_clips = load_test(request.test, data, inherited) if request.test else []
+        test_clips: list[Clip] = []
+        if request.test:
+            taught = [clip for run in teachers for clip in run.heard(validated=False)]
+            test_clips = load_test(request.test, data, [*taught, *(donor.heard if donor else [])])
         test = load_excerpts(test_clips, recipe.frontend)
     log.info(
         "%s: %d scenes; %d labelled, %d unlabelled and %d validation excerpts; on %s.",
