@@ -38,15 +38,9 @@ def main() -> None:
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--brief", action="store_true", help="only the three main tests")
     arguments = parser.parse_args()
-    model, places = Classifier.load(arguments.model, None), conditions.read_places(arguments.test)
-    microphones = conditions.any_of(conditions.read_responses(arguments.microphones))
-    tests: dict[str, tuple[list[Place], Effect | None]] = {
-        "new places": (places, None),
-        "new microphones": (places, microphones),
-    }
-    if arguments.field:
-        tests["new corpus"] = (conditions.read_places(arguments.field), None)
+    model, tests = Classifier.load(arguments.model, None), conditions.main_tests(arguments)
     if not arguments.brief:
+        places, _ = tests["new places"]
         faults = (conditions.hiss, conditions.hum, conditions.auto_gain, conditions.cheap_usb)
         tests |= {fault.__name__: (places, fault) for fault in faults}
         tests |= {f"first {seconds} s": (places, first(seconds)) for seconds in (1, 3, 10)}

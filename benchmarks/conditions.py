@@ -35,6 +35,18 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return options
 
 
+def main_tests(arguments: argparse.Namespace) -> dict[str, tuple[list[Place], Effect | None]]:
+    """By name, from the options of `parser`: the audio, and what it is heard through."""
+    places = read_places(arguments.test)
+    tests: dict[str, tuple[list[Place], Effect | None]] = {
+        "new places": (places, None),
+        "new microphones": (places, any_of(read_responses(arguments.microphones))),
+    }
+    if arguments.field:
+        tests["new corpus"] = (read_places(arguments.field), None)
+    return tests
+
+
 def read_mono(path: Path, start: float | None = None, end: float | None = None) -> np.ndarray:
     rate, blocks = read_audio(path, start, end)
     return soxr.resample(np.concatenate(list(blocks)).mean(1), rate, RATE)

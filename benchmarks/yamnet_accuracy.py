@@ -14,6 +14,7 @@ from edge.metrics import macro_accuracy
 LEVEL = 0.05  # YAMNet hears the level, so each clip is brought to one
 POOLED = "global_average_pooling2d"
 Embed = Callable[[np.ndarray], np.ndarray]
+Row = tuple[np.ndarray, str, str]  # a clip's embedding, scene and recording
 
 
 def embedder(path: Path) -> Embed:
@@ -39,17 +40,18 @@ def embedder(path: Path) -> Embed:
     return embed
 
 
-def table(
-    embed: Embed, places: list[Place], effects: list[Effect | None]
-) -> tuple[np.ndarray, list[str], list[str]]:
-    """Each clip under each effect: its embedding, scene and recording."""
+def table(embed: Embed, places: list[Place], effects: list[Effect | None]) -> list[Row]:
+    """Each clip under each effect."""
     random = np.random.default_rng(0)
-    rows = [
+    return [
         (embed(effect(clip, random) if effect else clip), place.label, place.name)
         for place in places
         for clip in place.clips
         for effect in effects
     ]
+
+
+def columns(rows: list[Row]) -> tuple[np.ndarray, list[str], list[str]]:
     embeddings, labels, recordings = zip(*rows, strict=True)
     return np.array(embeddings, float), list(labels), list(recordings)
 
@@ -61,24 +63,16 @@ def main() -> None:
     parser.add_argument("--train-microphones", type=Path, required=True, help="impulse responses")
     arguments = parser.parse_args()
     embed = embedder(arguments.yamnet)
-    seen, unseen = (
-        conditions.any_of(conditions.read_responses(folder))
-        for folder in (arguments.train_microphones, arguments.microphones)
-    )
-    embeddings, labels, recordings = table(
-        embed, conditions.read_places(arguments.train), [None, None, seen, seen]
-    )
+    seen = conditions.any_of(conditions.read_responses(arguments.train_microphones))
+    training = conditions.read_places(arguments.train)
+    clean, coloured = table(embed, training, [None]), table(embed, training, [seen, seen])
+    embeddings, labels, recordings = columns(2 * clean + coloured)
     head = GridSearchCV(
         RidgeClassifier(), {"alpha": np.geomspace(0.01, 100, 9)}, cv=GroupKFold()
     ).fit(embeddings, labels, groups=recordings)
-    for title, manifest, effect in (
-        ("new places", arguments.test, None),
-        ("new microphones", arguments.test, unseen),
-        ("new corpus", arguments.field, None),
-    ):
-        if manifest:
-            embeddings, labels, _ = table(embed, conditions.read_places(manifest), [effect])
-            print(f"{title:<16} {macro_accuracy(labels, list(head.predict(embeddings))):.1%}")
+    for name, (places, effect) in conditions.main_tests(arguments).items():
+        embeddings, labels, _ = columns(table(embed, places, [effect]))
+        print(f"{name:<16} {macro_accuracy(labels, list(head.predict(embeddings))):.1%}")
 
 
 if __name__ == "__main__":
