@@ -126,6 +126,7 @@ class SceneTracker:
         """A CUSUM test for each challenger."""
         holder = _share(verdict, self._label)
         self._patience = min(PATIENCE, self._patience + PATIENCE_GAIN * holder)
+        # In step with the patience, so that an enrolled label takes as long after any stay.
         haste = ENROLLED_HASTE * self._patience / PATIENCE if enrolled else 1
         self._leads.setdefault(verdict.label, (0.0, seconds))
         self._leads = {
